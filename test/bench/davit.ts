@@ -24,7 +24,8 @@ export async function startDavit({ dir, url, cluster, processes }, plan, kubecon
   const [port] = await freePorts(1);
   const origin = `http://127.0.0.1:${port}`;
   const args = [plan.davit, 'serve', '--config', 'davit.yaml', '--data', 'data', '--port', String(port)];
-  processes.start('davit', process.execPath, args, { ...process.env, WEBHOOK_SECRET, DAVIT_ADMIN_TOKEN: TOKEN });
+  const env = { ...process.env, ...plan.env, WEBHOOK_SECRET, DAVIT_ADMIN_TOKEN: TOKEN };
+  processes.start('davit', process.execPath, [...(plan.nodeOptions ?? []), ...args], env);
   await processes.answers(`${origin}/healthz`);
   const agent = new Agent({ keepAlive: true });
   const call = async (method, path) => {
@@ -37,8 +38,9 @@ export async function startDavit({ dir, url, cluster, processes }, plan, kubecon
 
   return {
     applications,
-    filesOf: ({ name, namespace, input }) => ({
-      'app.pipecd.yaml': application(name, { kubernetes: { input: { namespace, ...input } } }),
+    call,
+    filesOf: ({ name, namespace, input, pipeline }) => ({
+      'app.pipecd.yaml': application(name, { kubernetes: { input: { namespace, ...input } }, pipeline }),
     }),
     prepare: (push) => webhook(`${origin}/webhooks/bench`, push),
     async refresh() {

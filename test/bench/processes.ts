@@ -92,7 +92,8 @@ export class Processes {
     await Promise.all(this.children.map(({ exited }) => exited));
   }
 
-  private family() {
+  /** The programs first, and then all that they have started. */
+  family() {
     const all = everyProcess();
     const family = all.filter(({ pid }) => this.children.some(({ child }) => child.pid === pid));
     for (const { pid } of family) family.push(...all.filter(({ parent }) => parent === pid));
