@@ -5,6 +5,8 @@ import dynalite, { type Done, type Level, type Store, type Write } from 'dynalit
 import validations from 'dynalite/validations/index.js';
 import type { Emulator } from './transport.ts';
 
+type Operation = (input: object) => Promise<object | undefined>;
+
 const load = createRequire(import.meta.url);
 
 /** DynamoDB on disk: what dynalite's server does with a request, without the server. */
@@ -13,12 +15,15 @@ export async function embeddedTable(path: string): Promise<Emulator> {
   await store.db.open();
   readAtOnce(store.db);
   writeTogether(store.db);
+  const operations: Record<string, Operation> = {};
   return {
-    call: (operation, body) =>
-      perform(store, operation, JSON.parse(body)).then(
+    call(name, body) {
+      operations[name] ??= operationOf(store, name);
+      return operations[name](JSON.parse(body)).then(
         (output = {}) => answer(200, output),
         (error) => (error.body ? answer(error.statusCode, error.body) : Promise.reject(error)),
-      ),
+      );
+    },
     stop: () => store.lifecycleManager.gracefulClose(),
   };
 }
@@ -27,12 +32,15 @@ function answer(statusCode: number, value: object): { statusCode: number; body: 
   return { statusCode, body: Buffer.from(JSON.stringify(value)) };
 }
 
-async function perform(store: Store, operation: string, input: object): Promise<object | undefined> {
-  const file = `${operation.replace(/^./, (initial) => initial.toLowerCase())}.js`;
+function operationOf(store: Store, name: string): Operation {
+  const file = `${name.replace(/^./, (initial) => initial.toLowerCase())}.js`;
   const { types, custom } = load(`dynalite/validations/${file}`);
-  const typed = validations.checkTypes(input, types);
-  validations.checkValidations(typed, types, custom, store);
-  return promisify(load(`dynalite/actions/${file}`))(store, typed);
+  const act = promisify(load(`dynalite/actions/${file}`));
+  return async (input) => {
+    const typed = validations.checkTypes(input, types);
+    validations.checkValidations(typed, types, custom, store);
+    return act(store, typed);
+  };
 }
 
 /** A read takes less time than handing it to another thread would. */

@@ -1,5 +1,5 @@
 import { SendMessageBatchCommand, type SQSClient } from '@aws-sdk/client-sqs';
-import DataLoader from 'dataloader';
+import { batched } from '../base/batch.ts';
 import { SECOND } from '../base/clock.ts';
 import { Unavailable } from '../base/errors.ts';
 import type { FaultHook } from '../base/fault.ts';
@@ -10,11 +10,13 @@ interface Message {
   delayMs: number;
 }
 
+type Sender = (message: Message) => Promise<undefined>;
+
 const MAX_DELAY_SECONDS = 900;
 
-/** Sends hints. Those sent together share a batch request. */
+/** Sends hints. Those sent together share a batch request, and equal ones a message. */
 export class Bus {
-  private readonly senders = new Map<Queue, DataLoader<Message, undefined>>();
+  private readonly senders = new Map<Queue, Sender>();
 
   constructor(
     client: SQSClient,
@@ -22,32 +24,33 @@ export class Bus {
     private readonly faults: FaultHook,
   ) {
     for (const [queue, url] of Object.entries(urls)) {
-      const sender = new DataLoader((messages: readonly Message[]) => sendBatch(client, url, messages), {
-        cache: false,
-        maxBatchSize: 10,
-      });
+      const sender = batched((messages: readonly Message[]) => sendBatch(client, url, messages), 10);
       this.senders.set(queue as Queue, sender);
     }
   }
 
   async send(queue: Queue, hint: Hint, delayMs = 0): Promise<void> {
-    const sender = this.senders.get(queue) as DataLoader<Message, undefined>;
+    const sender = this.senders.get(queue) as Sender;
     await this.faults({ service: 'bus', action: 'send', detail: { queue, hint, delayMs } }, () =>
-      sender.load({ hint, delayMs }),
+      sender({ hint, delayMs }),
     );
   }
 }
 
 async function sendBatch(client: SQSClient, url: string, messages: readonly Message[]): Promise<(Error | undefined)[]> {
-  const Entries = messages.map(({ hint, delayMs }, index) => ({
-    Id: String(index),
-    MessageBody: JSON.stringify(hint),
-    DelaySeconds: Math.min(Math.ceil(Math.max(delayMs, 0) / SECOND), MAX_DELAY_SECONDS),
-  }));
+  const keys = messages.map((message) => JSON.stringify(message));
+  const ids = keys.map((key) => String(keys.indexOf(key)));
+  const Entries = messages
+    .map(({ hint, delayMs }, index) => ({
+      Id: String(index),
+      MessageBody: JSON.stringify(hint),
+      DelaySeconds: Math.min(Math.ceil(Math.max(delayMs, 0) / SECOND), MAX_DELAY_SECONDS),
+    }))
+    .filter(({ Id }) => ids.includes(Id));
   // The request succeeds even when some of its entries fail.
   const { Failed = [] } = await client.send(new SendMessageBatchCommand({ QueueUrl: url, Entries }));
-  return Entries.map(({ Id }) => {
-    const failure = Failed.find((entry) => entry.Id === Id);
+  return ids.map((id) => {
+    const failure = Failed.find(({ Id }) => Id === id);
     return failure && new Unavailable(`SQS refused a message: ${failure.Code}`);
   });
 }

@@ -11,7 +11,7 @@ import {
   ScanCommand,
   type WriteRequest,
 } from '@aws-sdk/client-dynamodb';
-import DataLoader from 'dataloader';
+import { batched } from '../base/batch.ts';
 import { InvalidInput, Unavailable } from '../base/errors.ts';
 import type { FaultHook } from '../base/fault.ts';
 import { FORMAT } from '../model/resource.ts';
@@ -48,14 +48,8 @@ const BATCH_ATTEMPTS = 8;
 
 /** The one DynamoDB table. Reads are consistent, and calls made together share a batch request. */
 export class Table {
-  private readonly reads = new DataLoader((keys: readonly Key[]) => this.getBatch(keys), {
-    cache: false,
-    maxBatchSize: 100,
-  });
-  private readonly writes = new DataLoader((items: readonly Item[]) => this.putBatch(items), {
-    cache: false,
-    maxBatchSize: 25,
-  });
+  private readonly read = batched((keys: readonly Key[]) => this.getBatch(keys), 100);
+  private readonly write = batched((items: readonly Item[]) => this.putBatch(items), 25);
 
   constructor(
     private readonly client: DynamoDBClient,
@@ -64,12 +58,12 @@ export class Table {
   ) {}
 
   get(key: Key): Promise<Item | undefined> {
-    return this.call('get', key, () => this.reads.load(key));
+    return this.call('get', key, () => this.read(key));
   }
 
   /** For items whose content never changes. */
   async put(item: Item): Promise<void> {
-    await this.call('put', item, () => this.writes.load(item));
+    await this.call('put', item, () => this.write(item));
   }
 
   async delete(key: Key): Promise<void> {
