@@ -73,6 +73,24 @@ export function bookingsKey(flow: string): string {
   return `environments/${flow}`;
 }
 
+/** Tells an environment's application from the others of its template. One in another namespace is another application. */
+export function instanceOf(preview: string, namespace: string): string {
+  return `${preview} ${namespace}`;
+}
+
+export function partsOfInstance(instance: string): { preview: string; namespace: string } {
+  const [preview = '', namespace = ''] = instance.split(' ');
+  return { preview, namespace };
+}
+
+/** Whether any flow has posted a booking for an application, among a source's `posts`. */
+export function isBooked(posts: Record<string, unknown>, template: string, instance: string): boolean {
+  const { preview } = partsOfInstance(instance);
+  return Object.entries(posts)
+    .flatMap(([key, bookings]) => (key.startsWith(bookingsKey('')) ? ((bookings ?? []) as Booking[]) : []))
+    .some((booking) => booking.template === template && booking.preview === preview);
+}
+
 /** What a template's Liquid can read. */
 export function variablesOf({ commit, pr }: Booking): object {
   return { commitSha: commit, pr };

@@ -45,6 +45,8 @@ export interface DocumentRecord {
   resource?: (Ref & { written?: string | undefined }) | undefined;
   /** Resolving it asks a target or a secret store. */
   outside?: true | undefined;
+  /** Its file cannot be read, and this is what it last had. */
+  obscured?: true | undefined;
 }
 
 /** The key under which a Repository lists the sources whose applications take files from it. */
