@@ -1,16 +1,21 @@
 import { once } from 'node:events';
-import { writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { Agent, request } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import pMap from 'p-map';
 import { freePorts } from '../../infra/sandbox/daemon.ts';
 import { application, yaml } from '../support/manifests.ts';
+import { quiet } from './processes.ts';
+import { PATIENCE } from './processes.ts';
 import { WEBHOOK_SECRET, webhook } from './webhook.ts';
 
 const TOKEN = 'the-admin-token-of-the-benchmark';
 
-/** The built `davit serve`, with no setting but its targets and its repository. */
+/**
+ * The built `davit serve`, with no setting but its targets and its repository. With `plan.distance` it is the program in
+ * distant.ts instead: `flags` are for that, and `cold` restarts it with no caches before each push.
+ */
 export async function startDavit({ dir, url, cluster, processes }, plan, kubeconfigs = { bench: cluster.kubeconfig }) {
   const resource = (kind, name, spec) => ({ apiVersion: 'davit.dev/v1', kind, metadata: { name }, spec });
   const targets = Object.keys(kubeconfigs).map((target) => ({ target }));
@@ -23,13 +28,20 @@ export async function startDavit({ dir, url, cluster, processes }, plan, kubecon
   await writeFile(join(dir, 'davit.yaml'), config);
   const [port] = await freePorts(1);
   const origin = `http://127.0.0.1:${port}`;
-  const args = [plan.davit, 'serve', '--config', 'davit.yaml', '--data', 'data', '--port', String(port)];
+  const { distance, nodeOptions = [] } = plan;
+  const program = [...nodeOptions, ...(distance ? [plan.distant, ...distance.flags] : [plan.davit])];
   const env = { ...process.env, ...plan.env, WEBHOOK_SECRET, DAVIT_ADMIN_TOKEN: TOKEN };
-  processes.start('davit', process.execPath, [...(plan.nodeOptions ?? []), ...args], env);
-  await processes.answers(`${origin}/healthz`);
-  const agent = new Agent({ keepAlive: true });
-  const call = async (method, path) => {
-    const outgoing = request(origin + path, { method, agent, headers: { authorization: `Bearer ${TOKEN}` } }).end();
+  const start = async (...more) => {
+    const args = [...program, 'serve', '--config', 'davit.yaml', '--data', 'data', '--port', String(port), ...more];
+    processes.start('davit', process.execPath, args, env);
+    await processes.answers(`${origin}/healthz`);
+  };
+  await start();
+  // With a timeout, the agent drops an idle connection before the server does.
+  const agent = new Agent({ keepAlive: true, timeout: PATIENCE });
+  const call = async (method, path, body = undefined) => {
+    const outgoing = request(origin + path, { method, agent, headers: { authorization: `Bearer ${TOKEN}` } });
+    outgoing.end(body && JSON.stringify(body));
     return json((await once(outgoing, 'response'))[0]);
   };
   const get = (path) => call('GET', path);
@@ -38,6 +50,13 @@ export async function startDavit({ dir, url, cluster, processes }, plan, kubecon
 
   return {
     applications,
+    async reset() {
+      if (!distance?.cold) return;
+      await quiet();
+      await processes.stop();
+      await rm(join(dir, 'data/cache'), { recursive: true, force: true });
+      await start('--asleep');
+    },
     call,
     filesOf: ({ name, namespace, input, pipeline }) => ({
       'app.pipecd.yaml': application(name, { kubernetes: { input: { namespace, ...input } }, pipeline }),
