@@ -5,7 +5,8 @@ import { root } from './build-stamp.mjs';
 
 /** Each is a file of test/bench that exports `main(root, bundles)`, with the programs there that it starts. */
 const COMMANDS = {
-  main: ['race', 'remote'],
+  main: ['race', 'remote', 'distant'],
+  lists: ['remote', 'lists-server'],
   soak: ['remote', 'probe'],
 };
 

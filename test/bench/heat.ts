@@ -9,7 +9,8 @@ const inFolder = ({ name }, files) => Object.entries(files).map(([file, text]) =
 
 /**
  * One contestant in one scene. A contestant's `prepare(push)` gives the function that tells it of the push. It may
- * have `filesOf(app)` to commit with an application, `register()` to declare them all, and `finished(apps, commit)`.
+ * have `filesOf(app)` to commit with an application, `register()` to declare them all, `reset()` for before
+ * each push, and `finished(apps, commit)`.
  */
 export class Heat {
   private readonly versions = new Map();
@@ -36,7 +37,10 @@ export class Heat {
   async run({ warmUps, samples, pick, edits }) {
     const { arena, scene } = this;
     const { processes } = arena;
-    const act = (push) => (edits ? this.check(pick(scene.apps, push)) : this.push(pick(scene.apps, push)));
+    const act = async (push) => {
+      await this.contestant.reset?.();
+      return edits ? this.check(pick(scene.apps, push)) : this.push(pick(scene.apps, push));
+    };
     for (let push = 0; push < warmUps; push++) await act(push);
     await quiet();
     const requests = await arena.requests();

@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -8,11 +9,11 @@ import { installFromConda } from '../../lib/tools/conda.ts';
 import { resolveTool } from '../../lib/tools/index.ts';
 import { ARGO_VERSION } from './argo.ts';
 import { FLEET_ROWS } from './fleet.ts';
-import { SCENES } from './scenes.ts';
+import { scenesOf } from './scenes.ts';
 import { terraformOverhead } from './terraform.ts';
 
-const ROWS = [...[...SCENES.flatMap(({ rows }) => rows), ...FLEET_ROWS].map(({ id }) => id), 'terraform'];
-const CONTESTANTS = ['davit', 'argo', 'floor'];
+const ROWS = [...[...scenesOf(0).flatMap(({ rows }) => rows), ...FLEET_ROWS].map(({ id }) => id), 'calls', 'terraform'];
+const CONTESTANTS = ['davit', 'argo', 'floor', 'delayed', 'cold'];
 
 /** Argo CD's controller listens on every interface. Leaving the process namespace also ends all that was started. */
 const ISOLATED = ['--map-root-user', '--net', '--pid', '--fork', '--kill-child', '--mount-proc'];
@@ -23,10 +24,11 @@ export async function main(root, bundles) {
   const command = new Command('npm run bench --')
     .option('--argocd-crds <folder>', `the three *-crd.yaml files of Argo CD ${ARGO_VERSION}`)
     .option('--davit <file>', 'the built CLI', join(root, 'dist/davit.js'))
+    .option('--seed <number>', 'makes the applications and the choice among them; by default a new one', Number)
     .addOption(new Option('--rows <row...>').choices(ROWS).default(ROWS, 'all'))
     .addOption(new Option('--contestants <name...>').choices(CONTESTANTS).default(CONTESTANTS, 'all'))
     .parse();
-  const { argocdCrds, davit, rows, contestants: asked } = command.opts();
+  const { argocdCrds, davit, rows, contestants: asked, seed = randomInt(1e6) } = command.opts();
   if (process.platform !== 'linux') command.error('The benchmark needs Linux, for its namespaces and /proc.');
   for (const path of [argocdCrds, davit]) if (path && !existsSync(path)) command.error(`${path} does not exist.`);
   const contestants = asked.filter((name) => name !== 'argo' || argocdCrds);
@@ -41,7 +43,9 @@ export async function main(root, bundles) {
   const plan = {
     rows,
     contestants,
+    seed,
     davit: resolve(davit),
+    distant: join(bundles, 'distant.mjs'),
     remote: join(bundles, 'remote.mjs'),
     renderers: await Promise.all(renderers.map((name) => resolveTool(name))),
     argo: contestants.includes('argo') && {

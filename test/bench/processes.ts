@@ -89,7 +89,7 @@ export class Processes {
 
   async stop() {
     for (const { child } of this.children) child.kill('SIGKILL');
-    await Promise.all(this.children.map(({ exited }) => exited));
+    await Promise.all(this.children.splice(0).map(({ exited }) => exited));
   }
 
   /** The programs first, and then all that they have started. */

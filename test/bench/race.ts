@@ -8,15 +8,25 @@ import { fleetReport } from './fleet.ts';
 import { startFloor } from './floor.ts';
 import { Heat } from './heat.ts';
 import { report, time } from './report.ts';
-import { SCENES } from './scenes.ts';
+import { scenesOf } from './scenes.ts';
+import { sequenceReport } from './sequence.ts';
 
-const CONTESTANTS = { davit: (arena, plan) => startDavit(arena, plan), argo: startArgo, floor: startFloor };
+const atDistance = (cold) => (arena, plan) => startDavit(arena, { ...plan, distance: { flags: ['--delay=10'], cold } });
+const CONTESTANTS = {
+  davit: (arena, plan) => startDavit(arena, plan),
+  argo: startArgo,
+  floor: startFloor,
+  delayed: atDistance(false),
+  cold: atDistance(true),
+};
+/** Each of its pushes needs a restart, and none warms the next. */
+const COLD = { warmUps: 1, samples: 3 };
 
 if (Object.keys(networkInterfaces()).join() !== 'lo') throw new Error('the race needs a network with loopback only');
 const plan = JSON.parse(process.argv[2]);
 const results = [];
 
-for (const scene of SCENES) {
+for (const scene of scenesOf(plan.seed)) {
   const rows = scene.rows.filter(({ id }) => plan.rows.includes(id)).map((row) => [row, {}]);
   if (rows.length === 0) continue;
   results.push(...rows);
@@ -27,11 +37,13 @@ for (const scene of SCENES) {
     const heat = new Heat(arena, scene);
     await heat.setUp(() => CONTESTANTS[name](arena, plan, scene.apps));
     for (const [row, result] of rows.filter(([{ edits }]) => !edits || name !== 'floor')) {
-      result[name] = await heat.run(row);
+      result[name] = await heat.run(name === 'cold' ? { ...row, ...COLD } : row);
       console.log(`${row.title}; ${name}: ${result[name].all.map(time).join(', ')}`);
     }
     await arena.stop();
   }
 }
 const fleets = plan.contestants.includes('davit') && (await fleetReport(plan));
-for (const text of [results.length > 0 && report(results), fleets]) if (text) console.log(`\n${text}`);
+const sequences = plan.rows.includes('calls') && (await sequenceReport(plan));
+for (const text of [results.length > 0 && report(results, plan.seed), fleets, sequences])
+  if (text) console.log(`\n${text}`);

@@ -23,7 +23,7 @@ export function table(headings, rows) {
 }
 
 /** A Markdown table of `[row, results by contestant]` pairs. */
-export function report(results) {
+export function report(results, seed) {
   const times = results.map(([{ title, goal }, result]) => {
     const both = (key, format) =>
       [result.davit, result.argo].map((each) => (each ? format(each[key]) : '-')).join(' / ');
@@ -38,10 +38,16 @@ export function report(results) {
         ]
       : [],
   );
+  const distant = results.flatMap(([{ title }, { delayed, cold }]) =>
+    delayed || cold ? [[title, ...[delayed, cold].map((result) => (result ? time(result.applied) : ''))]] : [],
+  );
   return [
     ...table(HEADINGS, [...times, ...sizes]),
     '',
     'The last three columns are Davit / Argo CD, for one push.',
+    ...(distant.length > 0 ? ['', ...table(['Row', '10 ms for each AWS call', 'And cold caches'], distant)] : []),
+    '',
+    `Seed ${seed}`,
     `${cpus().length} cores (${cpus()[0].model}), ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`,
   ].join('\n');
 }
