@@ -7,6 +7,7 @@ import { Blobs } from '../store/blobs.ts';
 import { ClaimStore } from '../store/claims.ts';
 import { InboxStore } from '../store/inbox.ts';
 import { Installation } from '../store/installation.ts';
+import { MarkStore } from '../store/marks.ts';
 import { ResourceStore } from '../store/resources.ts';
 import { StateStore } from '../store/states.ts';
 import { Table } from '../store/table.ts';
@@ -36,6 +37,7 @@ export function servicesOf(host: Host): Services {
     table,
     blobs,
     claims: new ClaimStore(table),
+    marks: new MarkStore(table),
     inbox: new InboxStore(table),
     timelines: new Timelines(table),
     states: new StateStore(table, blobs),

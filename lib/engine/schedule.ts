@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { MINUTE } from '../base/clock.ts';
+import { MINUTE, SECOND } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Queue } from '../model/hint.ts';
 import type { Resource } from '../model/resource.ts';
@@ -8,12 +8,15 @@ import type { EngineServices } from './services.ts';
 /** How often `tick` runs, and so how far it looks ahead. */
 const TICK = MINUTE;
 
+/** `tick` may be this late for what is left to it. So a turn that recurs each minute gets one hint, rather than two. */
+const LEEWAY = 2 * SECOND;
+
 /** Sends the hint for a resource that is due before `tick` would see it. If that fails, `tick` still will. */
 export async function announce(
   { bus, clock, log }: EngineServices,
   { kind, id, queue, dueAt }: Resource,
 ): Promise<void> {
-  if (dueAt === undefined || dueAt - clock.now() > TICK) return;
+  if (dueAt === undefined || dueAt - clock.now() > TICK - LEEWAY) return;
   await bus
     .send(queue as Queue, { kind, id, dueAt }, dueAt - clock.now())
     .catch((error) => log('warn', 'could not send a hint', { kind, id, error: messageOf(error) }));
@@ -38,7 +41,7 @@ export async function tick(
           concurrency: 100,
         });
         enqueued += page.length;
-        oldest = Math.min(oldest, page[0]?.dueAt ?? now);
+        oldest = Math.min(oldest, page.at(-1)?.dueAt ?? now);
       }
     },
     { stopOnError: false },

@@ -5,6 +5,7 @@ import type { Blobs } from '../store/blobs.ts';
 import type { ClaimStore } from '../store/claims.ts';
 import type { InboxStore } from '../store/inbox.ts';
 import type { Installation } from '../store/installation.ts';
+import type { MarkStore } from '../store/marks.ts';
 import type { StateStore } from '../store/states.ts';
 import type { Table } from '../store/table.ts';
 import type { Timelines } from '../store/timelines.ts';
@@ -14,6 +15,7 @@ export interface Services extends EngineServices {
   edits: Edits;
   blobs: Blobs;
   claims: ClaimStore;
+  marks: MarkStore;
   states: StateStore;
   inbox: InboxStore;
   timelines: Timelines;

@@ -51,8 +51,9 @@ async function* keysUnder(dir: string, prefix: string, after: string): AsyncGene
 }
 
 export async function keysIn(dir: string): Promise<string[]> {
-  const paths = await namesIn(dir, { recursive: true });
-  return paths.filter((path) => path.endsWith('@')).map(unescaped);
+  const keys: string[] = [];
+  for await (const key of keysUnder(dir, '', '')) keys.push(key);
+  return keys;
 }
 
 const escaped = (key: string): string => key.replace(/[A-Z]/g, '+$&');

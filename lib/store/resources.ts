@@ -2,6 +2,7 @@ import { sha256 } from '../base/digest.ts';
 import type { Queue } from '../model/hint.ts';
 import type { OutboxEntry, Ref, Resource } from '../model/resource.ts';
 import { listingAttributes } from './keys.ts';
+import { MARK, newMark } from './marks.ts';
 import type { Item, Table } from './table.ts';
 
 /** Each shard of the due index takes 1,000 writes a second. More may be added, but none taken away. */
@@ -62,8 +63,10 @@ export class ResourceStore {
     const between: [string, string?] = name ? [`${name}\t`, `${name}\t~`] : onwards;
     for await (const page of this.table.query({ index: 'list', partition: kind, between, pageSize, descending })) {
       const refs = page.map(refOf).filter(({ id }) => !skip?.has(id));
-      for (const resource of await Promise.all(refs.map((ref) => this.getLive<R>(ref)))) {
-        if (resource && (!name || resource.name === name) && listKeyOf(resource) !== after) yield resource;
+      while (refs.length > 0) {
+        for (const resource of await Promise.all(refs.splice(0, pageSize).map((ref) => this.getLive<R>(ref)))) {
+          if (resource && (!name || resource.name === name) && listKeyOf(resource) !== after) yield resource;
+        }
       }
     }
   }
@@ -74,11 +77,14 @@ export class ResourceStore {
     return resources;
   }
 
-  /** Nominates what is due by a time, as one stream of pages for each shard. */
+  /**
+   * Nominates what is due by a time, as one stream of pages for each shard. The latest come first: what is overdue has had
+   * its hint, and however much there is of it, it must not hold up the rest.
+   */
   due(by: number): AsyncGenerator<Due[]>[] {
     const { table } = this;
     return Array.from({ length: DUE_SHARDS }, async function* (_, partition) {
-      for await (const page of table.query({ index: 'due', partition, between: [0, by] })) {
+      for await (const page of table.query({ index: 'due', partition, between: [0, by], descending: true })) {
         yield page.map((item) => ({ ...refOf(item), queue: item.queue as Queue, dueAt: item.dueAt as number }));
       }
     });
@@ -86,6 +92,14 @@ export class ResourceStore {
 
   async copyOut(ref: Ref, entries: OutboxEntry[]): Promise<void> {
     await Promise.all(entries.map((entry) => this.table.put(itemOf(ref, entry))));
+  }
+
+  /** One of a resource's records, which may still be in its outbox. */
+  async record<T>(resource: Resource, key: string): Promise<T | undefined> {
+    const waiting = resource.outbox.find((entry) => entry.key === key);
+    if (waiting) return waiting.value as T;
+    const item = await this.table.get({ pk: partitionOf(resource), sk: key });
+    return item && bodyOf<T>(item);
   }
 
   /** A resource's records between two keys, those still in its outbox included. */
@@ -115,6 +129,7 @@ export function listKeyOf({ name, id }: Resource): string {
 }
 
 export function itemOf(ref: Ref, { key: sk, value, listing }: OutboxEntry): Item {
+  if (sk === MARK) return newMark(value as string, ref.id);
   const pk = partitionOf(ref);
   return { pk, sk, body: JSON.stringify(value), ...(listing && listingAttributes(pk, sk, listing)) };
 }

@@ -37,6 +37,7 @@ export interface Query {
   /** Both ends are included. With no upper end it goes to the last key. */
   between?: [string, string?] | [number, number];
   descending?: boolean | undefined;
+  /** Of the first page. Each is twice the last, up to DynamoDB's 1 MB, so that a long walk takes few calls. */
   pageSize?: number | undefined;
 }
 
@@ -44,6 +45,7 @@ type Attributes = Record<string, AttributeValue>;
 
 /** Under DynamoDB's 400 KB, which the embedded table does not enforce. */
 const MAX_BODY_BYTES = 390_000;
+const MAX_PAGE_ITEMS = 10_000;
 const BATCH_ATTEMPTS = 8;
 
 /** The one DynamoDB table. Reads are consistent, and calls made together share a batch request. */
@@ -61,7 +63,7 @@ export class Table {
     return this.call('get', key, () => this.read(key));
   }
 
-  /** For items whose content never changes. */
+  /** For items that need no condition: their content never changes, or any writer's will do. */
   async put(item: Item): Promise<void> {
     await this.call('put', item, () => this.write(item));
   }
@@ -95,6 +97,7 @@ export class Table {
     const keys = TABLE_KEYS.indexes.find(({ name }) => name === index) ?? TABLE_KEYS;
     const [from, to] = between ?? [];
     let start: Attributes | undefined;
+    let limit = pageSize;
     do {
       const command = new QueryCommand({
         TableName: this.name,
@@ -108,12 +111,13 @@ export class Table {
           ...(to !== undefined && { ':to': toAttribute(to) }),
         },
         ScanIndexForward: !descending,
-        Limit: pageSize,
+        Limit: limit,
         ExclusiveStartKey: start,
       });
       const page = await this.call('query', { partition }, () => this.client.send(command));
       yield (page.Items ?? []).map(decode);
       start = page.LastEvaluatedKey;
+      limit &&= Math.min(2 * limit, MAX_PAGE_ITEMS);
     } while (start);
   }
 

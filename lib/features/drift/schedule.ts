@@ -1,8 +1,9 @@
 import pMap from 'p-map';
 import type { Application } from '../../model/application.ts';
 import type { Drift } from '../../model/drift.ts';
-import type { Child } from '../../model/kind.ts';
+import type { Child, Turn } from '../../model/kind.ts';
 import type { Target } from '../../model/target.ts';
+import { MARK } from '../../store/marks.ts';
 import type { Services } from '../services.ts';
 
 /** The resource that checks a target. Writing it starts a check. */
@@ -33,9 +34,24 @@ export function checkSoon({ bus }: Services, target: string): Promise<void> {
   return bus.send('checks', { kind: 'Drift', id: target });
 }
 
+/** Asks for a check that sees the application as it is now, though its turn may not have marked that yet. */
+export async function checkAfresh(services: Services, { id, spec: { target }, dueAt }: Application): Promise<void> {
+  if (!target) return;
+  if (dueAt !== undefined) await services.marks.renew(target, id);
+  await checkSoon(services, target);
+}
+
+/**
+ * Has the next check read the application again. The mark travels with the turn's events, and so costs no call. One
+ * that is still being deployed is not checked, and is marked by a later turn.
+ */
+export function markForCheck(turn: Turn<Application>): void {
+  const { spec, status } = turn.resource;
+  if (spec.target && !spec.desired?.terraform && !status.active) turn.archive(MARK, spec.target);
+}
+
 export async function refresh(services: Services, application: Application, actor: string): Promise<void> {
-  const { desired, target } = application.spec;
-  if (!desired?.terraform) return target ? checkSoon(services, target) : undefined;
+  if (!application.spec.desired?.terraform) return checkAfresh(services, application);
   if (application.requests.some(({ command }) => command.type === 'check')) return;
   const event = { type: 'DRIFT_CHECK', message: `${actor} asked for a plan` };
   await services.edits.request(application, actor, () => ({ command: { type: 'check' as const }, event }));
