@@ -14,6 +14,7 @@ const CACHE_BYTES = 16 * 2 ** 20;
 /** JSON values in the bucket: blobs, which are named by their content, and notes, which are replaced in place. */
 export class Blobs {
   private readonly cache = new LRUCache<BlobRef, { value: unknown }>({ maxSize: CACHE_BYTES });
+  private readonly fetching = new Map<BlobRef, Promise<unknown>>();
 
   constructor(
     private readonly bucket: Pick<Bucket, 'get' | 'put'>,
@@ -42,11 +43,14 @@ export class Blobs {
   async get<T>(ref: BlobRef): Promise<T> {
     const cached = this.cache.get(ref);
     if (cached) return cached.value as T;
-    const bytes = await this.read(blobKey(ref));
-    if (!bytes || sha256(bytes) !== ref) throw new Error(`blobs/${ref} is missing from the bucket, or damaged`);
-    const value = decode<T>(bytes, ref);
-    this.cache.set(ref, { value }, { size: bytes.length });
-    return value;
+    const fetched = this.fetching.get(ref) ?? this.fetch(ref).finally(() => this.fetching.delete(ref));
+    this.fetching.set(ref, fetched);
+    return fetched as Promise<T>;
+  }
+
+  /** Starts to read what is about to be needed. A failure is left for whoever then asks. */
+  expect(...refs: (BlobRef | undefined)[]): void {
+    for (const ref of refs) if (ref) this.get(ref).catch(() => {});
   }
 
   async getNote<T>(name: string): Promise<T | undefined> {
@@ -56,6 +60,14 @@ export class Blobs {
 
   putNote(name: string, value: unknown): Promise<void> {
     return this.write(`notes/${name}`, encode(value));
+  }
+
+  private async fetch(ref: BlobRef): Promise<unknown> {
+    const bytes = await this.read(blobKey(ref));
+    if (!bytes || sha256(bytes) !== ref) throw new Error(`blobs/${ref} is missing from the bucket, or damaged`);
+    const value = decode(bytes, ref);
+    this.cache.set(ref, { value }, { size: bytes.length });
+    return value;
   }
 
   private read(key: string): Promise<Buffer | undefined> {

@@ -38,6 +38,7 @@ export class ApplicationKind implements Kind<Application> {
       await tellFollowers(services, resource, repository ?? target, lines);
     });
     if (resource.deleted) return loading.then(() => ({ status }));
+    expectBlobs(services, resource);
     const noted = status.epoch === undefined || status.epoch === FROM_BACKUP ? undefined : fingerprint(status.holdings);
     const [epoch, setting, dependencies] = await Promise.all([
       services.installation.epoch(),
@@ -129,6 +130,12 @@ export class ApplicationKind implements Kind<Application> {
     if (spec.target)
       await this.services.claims.put(spec.target, sequence, { application: id, name, claims: NO_CLAIMS });
   }
+}
+
+/** What a deployment would otherwise read one after another, and only once the setting has been read. */
+function expectBlobs({ blobs }: DeliveryServices, { spec: { desired }, status }: Application): void {
+  const render = status.active?.render ?? (desired?.revision.digest === status.examined ? undefined : desired?.render);
+  if (render) blobs.expect(render, status.holdings.releases[0]?.render, status.holdings.inventory);
 }
 
 function noteOf({ id }: Application): string {
