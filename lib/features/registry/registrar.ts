@@ -88,7 +88,7 @@ export class Registrar {
     outcomes.push(
       ...obscured
         .filter((record) => !(shelved.retired && grantsAccess(record)))
-        .map((record) => ({ record, stale: true as const })),
+        .map((record) => ({ record: { ...record, obscured: true as const }, stale: true as const })),
     );
 
     await this.declareAll(outcomes, before);
