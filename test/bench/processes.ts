@@ -34,6 +34,20 @@ function everyProcess() {
 
 const total = (items, measure) => items.reduce((sum, item) => sum + measure(item), 0);
 
+function familyOf(pids) {
+  const all = everyProcess();
+  const family = all.filter(({ pid }) => pids.includes(pid));
+  for (const { pid } of family) family.push(...all.filter(({ parent }) => parent === pid));
+  return family;
+}
+
+/** The CPU time of a process and of all that it has started, and the sum of the peaks of those that still run. */
+export function footprintOf(pid) {
+  const family = familyOf([pid]);
+  const peakKb = total(family, (each) => Number(/^VmHWM:\s+(\d+)/m.exec(proc(each.pid, 'status'))?.[1] ?? 0));
+  return { seconds: total(family, ({ seconds }) => seconds), peakMb: peakKb / 1024 };
+}
+
 /** Waits until the last push's work is over, in the contestant and the cluster alike. */
 export async function quiet() {
   const busy = () => total(everyProcess(), ({ seconds }) => seconds);
@@ -94,9 +108,6 @@ export class Processes {
 
   /** The programs first, and then all that they have started. */
   family() {
-    const all = everyProcess();
-    const family = all.filter(({ pid }) => this.children.some(({ child }) => child.pid === pid));
-    for (const { pid } of family) family.push(...all.filter(({ parent }) => parent === pid));
-    return family;
+    return familyOf(this.children.map(({ child }) => child.pid));
   }
 }
