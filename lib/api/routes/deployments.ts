@@ -36,8 +36,8 @@ export const deploymentRoutes = [
     body: z.strictObject({ digest: z.string().max(200) }),
     status: 202,
     response: DeploymentView,
-    handle: async ({ services, access, caller, params, body }) =>
-      deploymentView(access, await new Commands(services, caller).approve(params.id, body.digest)),
+    handle: async ({ services, access, caller, subject, body }) =>
+      deploymentView(access, await new Commands(services, caller).approve(subject, body.digest)),
   }),
   route({
     key: 'POST /v1/deployments/{id}/reject',
@@ -47,8 +47,8 @@ export const deploymentRoutes = [
     body: z.strictObject({ digest: z.string().max(200).optional(), reason: z.string().max(500).optional() }),
     status: 202,
     response: DeploymentView,
-    handle: async ({ services, access, caller, params, body }) =>
-      deploymentView(access, await new Commands(services, caller).reject(params.id, body.digest, body.reason)),
+    handle: async ({ services, access, caller, subject, body }) =>
+      deploymentView(access, await new Commands(services, caller).reject(subject, body.digest, body.reason)),
   }),
   route({
     key: 'POST /v1/deployments/{id}/override',
@@ -58,8 +58,8 @@ export const deploymentRoutes = [
     body: z.strictObject({ reason: z.string().trim().min(1).max(500) }),
     status: 202,
     response: DeploymentView,
-    handle: async ({ services, access, caller, params, body }) =>
-      deploymentView(access, await new Commands(services, caller).override(params.id, body.reason)),
+    handle: async ({ services, access, caller, subject, body }) =>
+      deploymentView(access, await new Commands(services, caller).override(subject, body.reason)),
   }),
   route({
     key: 'POST /v1/deployments/{id}/cancel',
@@ -69,7 +69,7 @@ export const deploymentRoutes = [
     body: z.strictObject({ rollback: z.boolean().default(true) }),
     status: 202,
     response: DeploymentView,
-    handle: async ({ services, access, caller, params, body }) =>
-      deploymentView(access, await new Commands(services, caller).cancel(params.id, body.rollback)),
+    handle: async ({ services, access, caller, subject, body }) =>
+      deploymentView(access, await new Commands(services, caller).cancel(subject, body.rollback)),
   }),
 ];

@@ -136,8 +136,12 @@ export class Domains {
   /** Where an application with these whereabouts is, whatever its sort. */
   async at(whereabouts: Whereabouts): Promise<Domain[]> {
     const { repository: source, target, access } = whereabouts.spec;
-    const repository = await this.repository(source);
-    const { project, bindings } = await this.heeded(source, access);
+    const [repository, { project, bindings }] = await Promise.all([
+      this.repository(source),
+      this.heeded(source, access),
+      // Needed further on, and read meanwhile.
+      this.rules(),
+    ]);
     const underEach = (grants: Pick<Grant, 'target' | 'project'>[]): Promise<Domain[]> =>
       Promise.all(grants.map((grant) => this.under(project ? { ...grant, project } : grant, repository)));
     const applied = source === APPLIED && target ? [{ target }] : [];

@@ -136,29 +136,30 @@ export class Commands {
     return this.ask(application, 'APPLICATION_RESUMED', `Resumed by ${this.caller.name}`, { type: 'resume' });
   }
 
-  async approve(id: string, digest: string): Promise<Commanded> {
-    const { application, deployment: own } = await findDeployment(this.services, id);
+  async approve(found: Commanded, digest: string): Promise<Commanded> {
+    const { application, deployment: own } = found;
     const { target } = await settingOf(this.services, application);
     const fault = ownWorkFault(this.caller, application, own, target);
     if (fault) throw new Forbidden(fault);
-    return this.signal(id, 'DEPLOYMENT_APPROVED', `Approved by ${this.caller.name}`, (deployment) => ({
+    return this.signal(found, 'DEPLOYMENT_APPROVED', `Approved by ${this.caller.name}`, (deployment) => ({
       type: 'approve',
       person: personOf(this.caller),
       digest: this.approvalOf(deployment, digest).digest,
     }));
   }
 
-  reject(id: string, digest: string | undefined, why: string | undefined): Promise<Commanded> {
+  reject(found: Commanded, digest: string | undefined, why: string | undefined): Promise<Commanded> {
     const reason = `Rejected by ${this.caller.name}${why ? `: ${why}` : ''}`;
-    return this.signal(id, 'DEPLOYMENT_REJECTED', reason, (deployment) => ({
+    return this.signal(found, 'DEPLOYMENT_REJECTED', reason, (deployment) => ({
       type: 'reject',
       digest: this.approvalOf(deployment, digest).digest,
       reason,
     }));
   }
 
-  cancel(id: string, rollback: boolean): Promise<Commanded> {
-    return this.signal(id, 'DEPLOYMENT_CANCEL_REQUESTED', `${this.caller.name} asked to cancel`, (deployment) => {
+  cancel(found: Commanded, rollback: boolean): Promise<Commanded> {
+    const { id } = found.deployment;
+    return this.signal(found, 'DEPLOYMENT_CANCEL_REQUESTED', `${this.caller.name} asked to cancel`, (deployment) => {
       const restoring = deployment.cause === 'rollback' && currentStage(deployment)?.status === 'RUNNING';
       if (restoring || (deployment.status === 'ROLLING_BACK' && !waitingApproval(deployment)))
         throw new Conflict(`${id} is rolling back, and a rollback always finishes`);
@@ -167,10 +168,11 @@ export class Commands {
   }
 
   /** Lets one deployment through its target's freezes. */
-  async override(id: string, why: string): Promise<Commanded> {
+  async override(found: Commanded, why: string): Promise<Commanded> {
     const { services, caller } = this;
-    const { target } = await settingOf(services, (await findDeployment(services, id)).application);
-    return this.signal(id, 'FREEZE_OVERRIDDEN', `${caller.name} overrode the freeze: ${why}`, (deployment) => {
+    const { id } = found.deployment;
+    const { target } = await settingOf(services, found.application);
+    return this.signal(found, 'FREEZE_OVERRIDDEN', `${caller.name} overrode the freeze: ${why}`, (deployment) => {
       if (!freezeOf(target, services.clock.now()) || !heedsFreeze(deployment) || deployment.touched)
         throw new Conflict(`no freeze holds ${id}`);
       return { type: 'override', deployment: id };
@@ -216,12 +218,12 @@ export class Commands {
   }
 
   private async signal(
-    id: string,
+    found: Commanded,
     type: string,
     message: string,
     decide: (deployment: Deployment) => Command,
   ): Promise<Commanded> {
-    const found = await findDeployment(this.services, id);
+    const { id } = found.deployment;
     await this.services.edits.request(found.application, this.caller.name, (current) => {
       const deployment = unfinishedOf(current).find((each) => each.id === id);
       if (!deployment) throw new Conflict(`${id} has already finished`);
