@@ -8,7 +8,7 @@ import type { ChainBlock } from '../../model/render.ts';
 import { SYSTEM } from '../../model/resource.ts';
 import { FROM_BACKUP, pauseAfterRestore, RESTORED } from '../../model/restore.ts';
 import type { Stages } from '../../model/stage.ts';
-import { checkSoon } from '../drift/schedule.ts';
+import { checkAfresh, markForCheck } from '../drift/schedule.ts';
 import { tellFollowers } from '../notify/tell.ts';
 import { dependenciesOf } from '../promotion/dependencies.ts';
 import { freezeOf } from '../promotion/freeze.ts';
@@ -57,7 +57,7 @@ export class ApplicationKind implements Kind<Application> {
     if ((behindRollback && !status.queued) || (status.checkAsked && !status.active)) wakeAt = services.clock.now();
     const { desired, problem, target } = resource.spec;
     if (findingsOf(resource).observed === NOT_COMPARED && !status.active && !problem && target) {
-      if (!desired?.terraform) await checkSoon(services, target);
+      if (!desired?.terraform) await checkAfresh(services, resource);
       // The head may have moved on while the last plan was made.
       else if (status.last?.render !== desired.render) wakeAt = services.clock.now();
     }
@@ -66,6 +66,7 @@ export class ApplicationKind implements Kind<Application> {
     const deleted = !status.active && (neverRan || status.deletedAt === resource.sequence);
     if (deleted) await this.letGo(turn);
     else recordChanges(turn);
+    markForCheck(turn);
     if (fingerprint(status.holdings) !== noted) {
       await turn.guard();
       await services.blobs.putNote(noteOf(resource), status.holdings);
