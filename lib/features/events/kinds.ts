@@ -6,6 +6,7 @@ import {
   type EventQueue,
   outcomeKey,
   outcomeOfChange,
+  SENT_BEFORE_RESTORE,
 } from '../../model/event.ts';
 import type { Kind, Turn } from '../../model/kind.ts';
 import { outcomeOfProposal, type Proposal } from '../../model/proposal.ts';
@@ -64,8 +65,7 @@ async function make(
   index: number,
   latest: number,
 ): Promise<ChangeOutcome | Proposal> {
-  if (spec.epoch !== (await services.installation.epoch()))
-    return { status: 'FAILURE', reason: 'It was sent before a restore: send it again if it is still wanted' };
+  if (spec.epoch !== (await services.installation.epoch())) return SENT_BEFORE_RESTORE;
   if (spec.at < latest) return { status: 'OUTDATED', reason: 'A later event has set its value' };
   const proposal = await propose(services, `Event/${id} ${index}`, {
     source: { kind: 'Repository', id: change.repository },

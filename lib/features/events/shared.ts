@@ -6,15 +6,24 @@ import type { Repository, RepositoryStatus } from '../../model/repository.ts';
 import type { Tree } from '../../model/tree.ts';
 import type { Services } from '../services.ts';
 
+async function stampOf({ eventWatcher }: Repository['spec'], tree: Tree): Promise<string | undefined> {
+  const folder = await tree.stat(SHARED_FOLDER);
+  return folder && fingerprint([folder.id, eventWatcher]);
+}
+
+/** False while a commit's watchers could not be read. */
+export async function hasCurrentWatchers({ spec, status }: Repository, tree: Tree): Promise<boolean> {
+  return status.watchers?.stamp === (await stampOf(spec, tree));
+}
+
 /** Stores the watchers under a commit's `.pipe/`, where the API finds them. It reads them again only when they change. */
 export async function keepSharedWatchers(
   { blobs }: Services,
   { spec, status }: Repository,
   tree: Tree,
 ): Promise<RepositoryStatus['watchers']> {
-  const folder = await tree.stat(SHARED_FOLDER);
-  if (!folder) return undefined;
-  const stamp = fingerprint([folder.id, spec.eventWatcher]);
+  const stamp = await stampOf(spec, tree);
+  if (!stamp) return undefined;
   if (status.watchers?.stamp === stamp) return status.watchers;
   // A file that cannot be fetched must hold up no deployment. The next pass tries again.
   const read = await sharedWatchersIn(tree, spec.eventWatcher).catch((error) => {
