@@ -7,6 +7,8 @@ declare module 'dynalite/db/index.js' {
     open(): Promise<void>;
     getSync(key: string): unknown;
     batch(writes: readonly Write[]): Promise<void>;
+    values(range: object): AsyncIterable<unknown>;
+    createValueStream(range: object): NodeJS.ReadableStream;
     get(key: string, done: Done): void;
     put(key: string, value: unknown, done: Done): void;
     del(key: string, done: Done): void;

@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import DataLoader from 'dataloader';
 import dynalite, { type Done, type Level, type Store, type Write } from 'dynalite/db/index.js';
@@ -15,6 +16,7 @@ export async function embeddedTable(path: string): Promise<Emulator> {
   await store.db.open();
   readAtOnce(store.db);
   writeTogether(store.db);
+  closeIterators(store.db);
   const operations: Record<string, Operation> = {};
   return {
     call(name, body) {
@@ -70,4 +72,9 @@ function writeTogether(db: Level): void {
   };
   db.put = (key, value, done) => write({ type: 'put', key, value }, done);
   db.del = (key, done) => write({ type: 'del', key }, done);
+}
+
+/** dynalite leaves each query's iterator open. It would stay in memory, and keep every replaced item on the disk. */
+function closeIterators(db: Level): void {
+  db.createValueStream = (range) => Readable.from(db.values(range));
 }

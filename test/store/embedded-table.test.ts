@@ -6,6 +6,7 @@ import { ClassicLevel } from 'classic-level';
 import { startEmulators } from '../../infra/local/emulators.ts';
 import { noFaults } from '../../lib/base/fault.ts';
 import { Table } from '../../lib/store/table.ts';
+import { eventually } from '../support/eventually.ts';
 
 let dir;
 let emulators;
@@ -52,4 +53,14 @@ test('an item and its index entries reach the disk in one write, so no crash can
 test('a request that DynamoDB would refuse is refused under the same name', async () => {
   const table = await open();
   await expect(table.get({ pk: '', sk: 'a' })).rejects.toMatchObject({ name: 'ValidationException' });
+});
+
+test('a query leaves no iterator open, whether it reads to the end or stops at its limit', async () => {
+  const table = await open();
+  for (let n = 0; n < 50; n++) await table.putIf({ pk: 'a', sk: String(n), version: 1 }, ['version', '=', 0]);
+  const iterators = jest.spyOn(ClassicLevel.prototype, 'attachResource');
+  const closed = jest.spyOn(ClassicLevel.prototype, 'detachResource');
+  for (const pageSize of [1, 100]) await table.query({ partition: 'a', pageSize }).next();
+  await eventually(() => expect(closed).toHaveBeenCalledTimes(iterators.mock.calls.length));
+  expect(iterators).toHaveBeenCalled();
 });
