@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Clock } from '../base/clock.ts';
 import { InvalidInput } from '../base/errors.ts';
+import type { History } from '../model/history.ts';
 import { GitBranch, type Remote } from '../model/remote.ts';
 import type { Secrets } from '../model/secret.ts';
 import type { Tree } from '../model/tree.ts';
@@ -9,6 +10,7 @@ import { Caches } from './caches.ts';
 import { changesBetween } from './changes.ts';
 import { DraftCache } from './draft-cache.ts';
 import { FileTree } from './file-tree.ts';
+import { historyOf } from './history.ts';
 import { Listings } from './listings.ts';
 import { MergeCache } from './merge-cache.ts';
 import { MAX_OBJECT_BYTES, OBJECT_ID } from './objects.ts';
@@ -26,6 +28,8 @@ export interface Commit {
   email?: string;
   at?: number;
   tree: Tree;
+  /** Only the head of a branch has one. */
+  history?: History;
 }
 
 export interface Merge {
@@ -57,7 +61,8 @@ export class Git {
       throw new InvalidInput(`${JSON.stringify(remote.branch)} is not the name of a git branch`);
     }
     const cache = this.shared.caches.of(remote);
-    return this.load(cache, await cache.fetchHead());
+    const head = await this.load(cache, await cache.fetchHead());
+    return { ...head, history: historyOf(this.shared.caches, remote, head.id) };
   }
 
   /** Any commit that the remote has, by its full id. */

@@ -3,10 +3,12 @@ import { ancestryOf } from '../model/patterns.ts';
 import type { Fetched, Pin, RemoteSource } from '../model/surroundings.ts';
 import type { Tree, TreeEntry } from '../model/tree.ts';
 
+type Used = Pin & Omit<Fetched<unknown>, 'content'> & { view?: Workspace };
+
 /** One application's view of a commit. It notes what is looked at, so that a change to any of it is noticed. */
 export class Workspace {
   private looked: Set<string>;
-  private readonly remotes = new Map<string, Pin & { floats: boolean; view?: Workspace }>();
+  private readonly remotes = new Map<string, Used>();
 
   constructor(
     /** The commit's files, until templates are expanded over them. */
@@ -49,7 +51,7 @@ export class Workspace {
   }
 
   /** All that came from outside the commit, in a fixed order. */
-  outside(): (Pin & { floats: boolean; view?: Workspace })[] {
+  outside(): Used[] {
     return [...this.remotes].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, remote]) => remote);
   }
 

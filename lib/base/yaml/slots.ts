@@ -6,7 +6,6 @@ import { inQuotesOf, isBlockScalar, type Splice, spliced } from './splice.ts';
 /** No format reads this as anything but one value. */
 const WORD = /^(-?\w([\w.:/@+=~-]*[\w=])?)?$/;
 const LINE_BREAK = /\r\n|[\n\r\u0085\u2028\u2029]/g;
-const YAML_OR_JSON = /\.(ya?ml|json)$/i;
 
 /** Keeps values out of a text until YAML's parser has said where each one stands, so that none can add a key. */
 export class Slots {
@@ -17,11 +16,6 @@ export class Slots {
   /** A word to write in the value's place. */
   readonly hold = (value: string): string =>
     WORD.test(value) ? value : `${this.prefix}${this.values.push(value) - 1}x`;
-
-  /** In a file of another format, each value goes in as it is. */
-  fillFile(text: string, file: string): string {
-    return YAML_OR_JSON.test(file) ? this.fillYaml(text, file) : this.fill(text);
-  }
 
   fillYaml(text: string, file: string): string {
     if (!text.includes(this.prefix)) return text;

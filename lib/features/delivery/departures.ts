@@ -40,13 +40,16 @@ export class Departures {
       : "Its file is no longer under the repository's resources";
     // One of Plural's that was never rendered has nothing to leave behind.
     if (document.plural && !known?.spec.desired) return { orphaned, removed: 'forget' };
-    if (gone || !removed || isApart({ document }) || !known?.status.holdings.runs) return { orphaned, removed };
+    if (gone || !removed || !this.discovery.isWanted({ file, document }) || !known?.status.holdings.runs)
+      return { orphaned, removed };
 
     const awaits = [...new Set([...(document.awaits ?? []), ...this.broken])].filter((id) => {
       const other = this.roster.get(id);
       return other?.document?.faulty && !other.gone && !this.lost.has(id);
     });
-    const files = [...awaits.map((id) => this.roster.get(id)?.file), this.discovery.catalogue.mayHold(name)?.path];
+    // A file has the name of an environment's template, and not the environment's own.
+    const written = (isApart({ document }) && document.plural?.document.split('/').at(-1)) || name;
+    const files = [...awaits.map((id) => this.roster.get(id)?.file), this.discovery.catalogue.mayHold(written)?.path];
     const suspects = [...new Set(files)].filter((each) => each !== undefined);
     if (suspects.length === 0) return { orphaned, removed };
     return {

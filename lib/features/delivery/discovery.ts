@@ -66,6 +66,11 @@ export class Discovery {
     return this.listed.get(placeKey(entry));
   }
 
+  /** Only a preview environment that its flow has ended is not. */
+  isWanted(entry: Pick<RosterEntry, 'file' | 'document'>): boolean {
+    return this.known.has(placeKey(entry));
+  }
+
   newcomers(): Listed[] {
     return [...this.listed].flatMap(([key, listed]) => (this.known.has(key) ? [] : listed));
   }

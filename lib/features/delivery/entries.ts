@@ -45,6 +45,10 @@ export async function entryOf(
     target,
     access: candidate.document?.listed.plural?.access ?? (candidate.problem ? before?.access : undefined),
     watchers: candidate.definition ? candidate.definition.watchers : before?.watchers,
+    summary: candidate.definition && {
+      labels: candidate.definition.labels,
+      depends: !!candidate.desired?.waits?.dependencies?.length,
+    },
     revision:
       candidate.definition?.waved && !candidate.problem && !candidate.awaiting
         ? candidate.desired?.revision.digest

@@ -5,6 +5,7 @@ import type { Commit } from '../../git/index.ts';
 import type { Application } from '../../model/application.ts';
 import type { Removal } from '../../model/definition.ts';
 import { grantsFor, type Repository } from '../../model/repository.ts';
+import { Attribution } from '../access/attribution.ts';
 import type { Shelved } from '../registry/registrar.ts';
 import { type PassServices, worldOf } from '../registry/world.ts';
 import { type Departure, Departures } from './departures.ts';
@@ -14,7 +15,7 @@ import { Candidate } from './examine.ts';
 import type { Targets } from './granted.ts';
 import { holdDropped } from './held.ts';
 import { endOfPeriod } from './rhythm.ts';
-import { identify, placeKey, type RosterEntry } from './roster.ts';
+import { hasEnded, identify, isApart, placeKey, type RosterEntry } from './roster.ts';
 import { definitionFilesOf, suspectsAmong } from './suspects.ts';
 import { type Update, Updates } from './updates.ts';
 
@@ -57,9 +58,11 @@ export class Pass {
   async examine(head: Commit, changed: string[] | undefined, targets: Targets): Promise<Findings> {
     const now = this.services.clock.now();
     const present = this.roster.filter(({ gone }) => !gone);
-    const discovery = await Discovery.of(head.tree, this.repository.spec, present, () =>
+    const wanted = present.filter((entry) => !hasEnded(entry, this.repository.posts));
+    const discovery = await Discovery.of(head.tree, this.repository.spec, wanted, () =>
       worldOf(this.services, this.repository, present, targets, (id) => this.load(id)),
     );
+    const attribution = Attribution.of(this.services, this.repository, head, targets, discovery);
     const candidateOf = (listed: Listed) => new Candidate(listed.file, head, targets, { listed, discovery });
 
     const evidence = { repository: this.repository, dirty: this.dirty, changed, targets, discovery, candidateOf, now };
@@ -85,6 +88,7 @@ export class Pass {
         const reads = candidate.reading?.reads();
         const stale =
           moved.has(id) ||
+          attribution?.lacks(candidate, known) ||
           ((before?.pins || reads) && (this.dirty.has(id) || before?.gone)) ||
           (reads && toJson(reads) !== toJson(before?.document?.plural?.reads));
         // A document that comes back is deployed anew, and by this commit.
@@ -93,6 +97,7 @@ export class Pass {
         // One that has been left once gets all the time that it needs, unless there is a commit to deliver.
         const hurry = crowded && !!reads && (!before?.waiting || !!changed?.length);
         await candidate.render(this.services.blobs, known, reusable, hurry);
+        await attribution?.credit(id, candidate, known, this.dirty.has(id));
         const entry = await entryOf(id, candidate, before, now);
         roster.set(id, entry);
         return { entry, before, candidate, known };
@@ -111,6 +116,8 @@ export class Pass {
         ? { orphaned: 'It now goes to another target' }
         : departures.of(entry, known, this.removalOf(entry, known, discovery, targets)),
     );
+    for (const update of left) await attribution?.creditRemoval(update, roster.get(update.child.id) as RosterEntry);
+    if (!changed?.length) await this.eraseEnvironments(roster);
     const lookedAt = deferred.size > 0 ? this.repository.status.lookedAt : now;
     const ends = [...roster.values()].flatMap((entry) =>
       entry.rhythm && entry.pins && !entry.gone ? endOfPeriod(entry.rhythm, now) : [],
@@ -121,6 +128,7 @@ export class Pass {
     return {
       shelved: {
         library,
+        attribution,
         unreadable,
         roster: [...roster.values()],
         deferred: new Set([...deferred].map(({ id }) => id)),
@@ -167,8 +175,21 @@ export class Pass {
     const grant = grantsFor(this.repository.spec, file, known?.labels ?? {}).find((each) => each.target === target);
     const intact = grant?.mode === 'deploy' && targets.has(target) && catalogue.covers(file);
     if (!intact || document?.origin !== origin) return undefined;
+    if (isApart({ document })) return 'delete';
     const fleet = document.plural?.document ?? '';
     return library?.removals.has(fleet) ? library.removals.get(fleet) : document.removal;
+  }
+
+  /** Each pull request leaves an entry, which is needed only until its application is gone. */
+  private async eraseEnvironments(roster: Map<string, RosterEntry>): Promise<void> {
+    const over = this.roster.filter(
+      (entry) => entry.gone && isApart(entry) && !this.dirty.has(entry.id) && roster.get(entry.id) === entry,
+    );
+    const erase = async ({ id }: RosterEntry): Promise<void> => {
+      const known = await this.load(id);
+      if (!known || known.deleted) roster.delete(id);
+    };
+    await pMap(over, erase, { concurrency: CONCURRENCY });
   }
 
   private revised(roster: Map<string, RosterEntry>): RosterEntry[] | undefined {

@@ -5,6 +5,8 @@ import type { OwnAccess } from '../../model/access.ts';
 import type { Claims } from '../../model/claims.ts';
 import type { Removal } from '../../model/definition.ts';
 import type { Watcher } from '../../model/event.ts';
+import { isBooked } from '../../model/flow.ts';
+import type { Labels } from '../../model/names.ts';
 import { ancestryOf } from '../../model/patterns.ts';
 import type { Pin } from '../../model/surroundings.ts';
 
@@ -19,6 +21,8 @@ export interface RosterEntry {
   target?: string | undefined;
   access?: OwnAccess | undefined;
   watchers?: Watcher[] | undefined;
+  /** Lets a list pass over the application unread. Absent if it is not known. */
+  summary?: { labels: Labels; depends: boolean } | undefined;
   /** As in `Emitted`. */
   revision?: string | undefined;
   inputs: string[];
@@ -74,6 +78,12 @@ export function touches(changed: string[]): (entry: RosterEntry) => boolean {
 /** No objects move to or from such an application, so nothing waits for it to be mended. */
 export function isApart({ document }: Pick<RosterEntry, 'document'>): boolean {
   return !!document?.plural?.instance;
+}
+
+/** Whether it is a preview environment that its flow has ended. That takes no document, so no fault in one keeps it. */
+export function hasEnded({ document }: RosterEntry, posts: Record<string, unknown> = {}): boolean {
+  const plural = document?.plural;
+  return !!plural?.instance && !isBooked(posts, plural.document, plural.instance);
 }
 
 /** Where an application is declared. No two are in one place. */
