@@ -109,8 +109,8 @@ test.each([
 });
 
 test("only the template names a regex's groups, and an input stays text", async () => {
-  const changes = replacing('(v)(?P<rest>.)', '$1{{ context.value }} $rest $$1 $');
-  expect(await changed({ f: 'v1' }, changes, { value: '2$1$$' })).toEqual({ f: 'v2$1$$ 1 $1 $' });
+  const changes = replacing('(v)(?P<rest>.)', '$1{{ context.value }} $rest $$1 $', 'f.md');
+  expect(await changed({ 'f.md': 'v1' }, changes, { value: '2$1$$' })).toEqual({ 'f.md': 'v2$1$$ 1 $1 $' });
 });
 
 test.each([

@@ -11,9 +11,11 @@ export interface LiquidOptions {
   chance?: boolean;
   /** Gains what a filter makes of a text that holds one of these. */
   secrets?: Set<string>;
-  /** Writes each text that is printed, unless its last filter is `raw` or has formatted it. */
-  print?: ((text: string) => string) | undefined;
+  print?: Print | undefined;
 }
+
+/** Writes each text that is printed, unless its last filter is `raw`. It is told of a last filter that has formatted it. */
+type Print = (text: string, filter?: string) => string;
 
 type EngineFilter = Parameters<Liquid['registerFilter']>[1];
 
@@ -53,9 +55,16 @@ function engineOf({ chance, secrets, print }: LiquidOptions): Liquid {
   return engine;
 }
 
-function printThrough(engine: Liquid, print: (text: string) => string, secrets = new Set<string>()): void {
-  for (const name of FORMATTING_FILTERS)
-    engine.registerFilter(name, { raw: true, handler: engine.filters[name] as Extract<EngineFilter, Filter> });
+function printThrough(engine: Liquid, print: Print, secrets = new Set<string>()): void {
+  // Only a filter that ends an output sets it, so the next thing to be printed is that filter's result.
+  let formattedBy: string | undefined;
+  for (const name of FORMATTING_FILTERS) {
+    const format = engine.filters[name] as Extract<EngineFilter, Filter>;
+    engine.registerFilter(name, function (...values: [unknown]) {
+      if (/^\s*-?\}\}/.test(this.token.input.slice(this.token.end))) formattedBy = name;
+      return format.apply(this, values);
+    });
+  }
   // What is captured has not been printed yet.
   let capturing = 0;
   engine.registerTag(
@@ -69,9 +78,11 @@ function printThrough(engine: Liquid, print: (text: string) => string, secrets =
     },
   );
   engine.options.outputEscape = (value: unknown) => {
+    const filter = formattedBy;
+    formattedBy = undefined;
     const text = Array.isArray(value) ? value.flat(Infinity).join('') : printable(value);
     if (capturing > 0 || typeof text !== 'string') return text;
-    const printed = print(text);
+    const printed = print(text, filter);
     for (const form of derived([text], printed, secrets)) secrets.add(form);
     return printed;
   };

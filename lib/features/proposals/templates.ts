@@ -2,7 +2,7 @@ import { RE2JS } from 're2js';
 import { InvalidInput } from '../../base/errors.ts';
 import { toJson } from '../../base/json.ts';
 import { type LiquidOptions, liquid } from '../../base/liquid/index.ts';
-import { Slots } from '../../base/yaml/slots.ts';
+import { HeldValues } from './formats/index.ts';
 
 /** Stands for a dollar sign of the template's own while it is expanded. */
 const OWN_DOLLAR = '\uFDD0';
@@ -17,7 +17,7 @@ const dotsIn = (path: string): number => path.split(/[/\\]/).filter((part) => /^
 
 /** Expands an automation's texts, in each of which an input stays text. `name` is what a fault calls the text. */
 export class Templates {
-  private readonly slots = new Slots();
+  private readonly held: HeldValues;
 
   constructor(
     readonly context: object,
@@ -26,6 +26,7 @@ export class Templates {
   ) {
     if (/[\uFDD0-\uFDEF]/.test(toJson(context)))
       throw new InvalidInput('an input has a noncharacter, from U+FDD0 to U+FDEF');
+    this.held = new HeldValues(secrets);
   }
 
   text(template: string, name: string, print?: LiquidOptions['print']): string {
@@ -41,27 +42,28 @@ export class Templates {
   }
 
   regex(template: string, name: string): string {
-    return this.text(template, name, RE2JS.quote);
+    return this.text(template, name, (text) => RE2JS.quote(text));
   }
 
   /** An input adds no line, and starts none with a slash, which GitLab would run as a command such as `/merge`. */
   message(template: string): string {
-    return this.text(template, 'message', (text) => text.replace(/\s+/g, ' ').replace(/^( ?)\//, `$1${GIVEN_SLASH}`))
+    const oneLine = (text: string): string => text.replace(/\s+/g, ' ').replace(/^( ?)\//, `$1${GIVEN_SLASH}`);
+    return this.text(template, 'message', (text, filter = '') => (/indent|Pretty/.test(filter) ? text : oneLine(text)))
       .replace(new RegExp(`^([ \\t]*)${GIVEN_SLASH}`, 'gm'), '$1\\/')
       .replaceAll(GIVEN_SLASH, '/');
   }
 
   yaml(template: string, name: string): string {
-    return this.slots.fillYaml(this.text(template, name, this.slots.hold), name);
+    return this.held.fillYaml(this.text(template, name, this.held.hold), name);
   }
 
   /** The content of a new file. */
   file(template: string, name: string, destination: string): string {
-    return this.completed(this.text(template, name, this.slots.hold), destination);
+    return this.completed(this.text(template, name, this.held.hold), destination);
   }
 
   /** Puts the inputs into a file's text, once a `replacement` has been made in it. */
-  readonly completed = (text: string, file: string): string => this.slots.fillFile(text, file);
+  readonly completed = (text: string, file: string): string => this.held.fillFile(text, file);
 
   /** Only the template can have a wildcard: an input's is escaped. */
   glob(template: string, name: string): string {
@@ -78,6 +80,6 @@ export class Templates {
     const marked = template.replace(/\{\{.*?\}\}|\{%.*?%\}|\$(?:(\w+)|(\$|\{\w+\}))/gs, (whole, bare, other) =>
       (bare ?? other) ? OWN_DOLLAR + (bare ? `{${bare}}` : other.replace('$', OWN_DOLLAR)) : whole,
     );
-    return this.text(marked, name, this.slots.hold).split('$').join('$$').split(OWN_DOLLAR).join('$');
+    return this.text(marked, name, this.held.hold).split('$').join('$$').split(OWN_DOLLAR).join('$');
   }
 }
