@@ -14,8 +14,8 @@ export interface FlowTemplate {
   ttl: number;
   comment?: string | undefined;
   connection?: string | undefined;
-  /** The application of each of its environments, by the id of the pull request's Preview. */
-  applications: Record<string, { id: string; namespace: string }>;
+  /** In a flow's status: while it has this fault, its environments are only closed and expired. */
+  problem?: string | undefined;
 }
 
 export interface FlowSpec {
@@ -26,6 +26,7 @@ export interface FlowSpec {
   /** The URLs of the repositories whose pull requests count. With none, those of its own do. */
   repositories: string[];
   maxPreviews: number;
+  /** Those that can be read. */
   templates: FlowTemplate[];
   access?: OwnAccess | undefined;
 }
@@ -62,11 +63,17 @@ export interface Environment {
 
 export interface FlowStatus {
   environments: Environment[];
+  /** Each as it was last read without a fault. */
+  templates?: FlowTemplate[] | undefined;
   /** Why some repository's pull requests are not seen. */
   problem?: string | undefined;
 }
 
 export type Flow = Resource<FlowSpec, FlowStatus>;
+
+export function templateOf({ booking }: Environment, templates: FlowTemplate[] = []): FlowTemplate | undefined {
+  return templates.find(({ key }) => key === booking.template);
+}
 
 /** The key under which a Flow posts its active bookings on its source. */
 export function bookingsKey(flow: string): string {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { nextEnvironments } from '../../lib/features/flows/ledger.ts';
 import { wishesIn } from '../../lib/features/previews/wishes.ts';
 
-const templates = ['web', 'api'].map((name) => ({ key: name, name, ttl: 100, applications: {} }));
+const templates = ['web', 'api'].map((name) => ({ key: name, name, ttl: 100 }));
 const flow = { name: 'shop', maxPreviews: 3, templates };
 const pull = (preview, commit, trusted = true) => ({ preview, commit, trusted, wishes: wishesIn('') });
 const hasPlace = ({ state }) => state === 'active' || state === 'removing';

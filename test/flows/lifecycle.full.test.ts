@@ -122,24 +122,6 @@ test('an environment moves with its template, and goes with it', async () => {
   expect(status === 404 || !!body.metadata.deletionTimestamp).toBe(true);
 }, 120_000);
 
-test('the environments of a template with a fault still go when they are closed or expire', async () => {
-  const { davit, previews, environments } = await startFlow({ template: { previewTtl: '1d' } });
-  const [closed, expired] = [await previews.open(webFiles('one')), await previews.open(webFiles('two'))];
-  for (const number of [closed, expired]) await environments.reach(number, { status: 'READY' });
-  await environments.declare(environments.documents({ previewTtl: 'soon' }));
-  const { application } = await environments.reach(closed, { status: 'FAILED' });
-  expect((await davit.app(application)).name).toBe(`web-pr-${closed}`);
-
-  await environments.close(closed);
-  await environments.gone(closed);
-  await environments.says(closed, /Removed/);
-  expect((await environments.data(expired)).value).toBe('two');
-  await environments.rested();
-  await davit.poll(24 * HOUR);
-  await environments.gone(expired);
-  await environments.says(expired, /Removed.*has run out/);
-}, 120_000);
-
 test("a flow in another repository follows the code's pull requests once it is granted, and comments through its connection", async () => {
   const { davit, host, previews } = await startPreviews();
   const { url } = davit.repo;

@@ -1,3 +1,5 @@
+import { servicesOf } from '../../lib/app/services.ts';
+import { documentId } from '../../lib/model/registry.ts';
 import { plural } from '../plural/documents.ts';
 import { startPreviews } from '../previews/support.ts';
 import { kube } from '../support/cluster.ts';
@@ -36,8 +38,11 @@ export async function startFlow({ flow = {}, template = {}, service = {}, more =
 export function environmentsOf(davit, host, previews) {
   const list = async () => (await davit.call('GET /v1/environments')).items;
   const namespaceOf = (number) => `${davit.ns}-pr-${number}`;
+  const flow = () =>
+    previews.item('Flow', documentId('Repository/shop', { kind: 'Flow', namespace: 'default', name: 'shop' }));
   return {
     list,
+    flow,
     namespaceOf,
     reach: (number, wanted) =>
       eventually(async () => {
@@ -58,6 +63,11 @@ export function environmentsOf(davit, host, previews) {
       const { status, body } = await kube('GET', `/api/v1/namespaces/${namespaceOf(number)}`);
       expect(status === 404 || !!body.metadata.deletionTimestamp).toBe(true);
     },
+    /** The names of the applications that the repository remembers. */
+    async remembered() {
+      const { status } = await previews.item('Repository', 'shop');
+      return (await servicesOf(davit.host).blobs.get(status.index)).map(({ name }) => name);
+    },
     async close(number) {
       await host.close(number);
       await previews.changed(number);
@@ -65,8 +75,7 @@ export function environmentsOf(davit, host, previews) {
     /** Waits until the flow has nothing more to do for now. */
     rested: () =>
       eventually(async () => {
-        const { metadata } = await davit.call('GET /v1/resources/{kind}/{name}', { kind: 'Flow', name: 'shop' });
-        const { lease, dueAt } = await previews.item('Flow', metadata.id);
+        const { lease, dueAt } = await flow();
         expect([lease, dueAt > davit.clock.now()]).toEqual([undefined, true]);
       }),
   };

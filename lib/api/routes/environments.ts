@@ -4,7 +4,7 @@ import { timestamp } from '../../base/clock.ts';
 import { expiryOf } from '../../features/flows/ledger.ts';
 import { EnvironmentStatus, progressOf } from '../../features/flows/progress.ts';
 import type { Application } from '../../model/application.ts';
-import type { Environment, Flow } from '../../model/flow.ts';
+import { type Environment, type Flow, templateOf } from '../../model/flow.ts';
 import { type Resource, sortable } from '../../model/resource.ts';
 import { Paging, pageByKey, pageOf } from '../paging.ts';
 import { type ApiServices, route } from '../route.ts';
@@ -28,13 +28,14 @@ export type EnvironmentView = z.infer<typeof EnvironmentView>;
 async function environmentView({ store }: ApiServices, flow: Flow, environment: Environment): Promise<EnvironmentView> {
   const { booking, templateName, repository, pullRequest, application, trouble } = environment;
   const { number } = booking.pr;
-  const expiry = expiryOf(environment, flow.spec);
+  const template = templateOf(environment, flow.status.templates);
+  const expiry = expiryOf(environment, template);
   const stored = application && (await store.get<Application>({ kind: 'Application', id: application.id }));
   return {
     id: [flow.id, booking.template, repository, sortable(number)].join(' '),
     ...{ flow: flow.name, template: templateName, repository, pullRequest: { number, ...pullRequest } },
     commit: booking.commit,
-    ...progressOf(environment, stored),
+    ...progressOf(environment, template, stored),
     application: application?.id ?? null,
     namespace: application?.namespace ?? null,
     expiresAt: expiry ? timestamp(expiry) : null,

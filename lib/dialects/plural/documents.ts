@@ -13,12 +13,12 @@ export interface Asker {
   namespace: string;
 }
 
-export function askerOf({ file, namespace = 'default' }: Filed): Asker {
+export function askerOf({ file, namespace = 'default' }: Pick<Filed, 'file' | 'namespace'>): Asker {
   return { file, namespace };
 }
 
 /** Such as `ServiceDeployment default/web`. */
-export function keyOf(document: Filed): string {
+export function keyOf(document: Pick<Filed, 'file' | 'kind' | 'namespace' | 'name'>): string {
   return titleOf({ ...document, ...askerOf(document) });
 }
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { InvalidInput } from '../../base/errors.ts';
 import { Bindings } from '../../model/bindings.ts';
 import type { FlowSpec, FlowTemplate } from '../../model/flow.ts';
 import { GitUrl } from '../../model/remote.ts';
@@ -37,12 +38,17 @@ const parse = parserOf(
 export const FLOW: PluralKind = {
   schema: parse.schema,
   check: parse,
-  async declare(document, resolver, applicationsOf): Promise<FlowSpec> {
+  async declare(document, resolver): Promise<FlowSpec> {
     const { metadata, spec } = parse(document);
     const templates: FlowTemplate[] = [];
-    for (const template of await resolver.documents('PreviewEnvironmentTemplate')) {
-      if (flowRefOf(template)?.name === metadata.name && (await flowOf(template, resolver)) === document)
-        templates.push(flowTemplateOf(template, applicationsOf(template)));
+    for (const template of await resolver.readable('PreviewEnvironmentTemplate')) {
+      try {
+        if (flowRefOf(template)?.name === metadata.name && (await flowOf(template, resolver)) === document)
+          templates.push(flowTemplateOf(template));
+      } catch (error) {
+        // The template shows its own fault, and the flow goes by what it last knew of it.
+        if (!(error instanceof InvalidInput)) throw error;
+      }
     }
     if (templates.length > MAX_TEMPLATES)
       throw faultAt(at(document, 'metadata', 'name'), `may have at most ${MAX_TEMPLATES} PreviewEnvironmentTemplates`);

@@ -100,7 +100,7 @@ export class Library<Around extends World = World> {
     membersOf: (document: string) => Member[],
   ): Promise<Listed[]> {
     const key = keyOf(document);
-    const { members, keeps, removal, operational = [] } = PLURAL_KINDS[document.kind ?? ''] ?? {};
+    const { members, removal, operational = [] } = PLURAL_KINDS[document.kind ?? ''] ?? {};
     const likeness = likenessOf(document, [...operational, 'bindings']);
     const written = this.accessOf(document);
     const access = this.world.admin || !written?.bindings ? written : undefined;
@@ -136,8 +136,7 @@ export class Library<Around extends World = World> {
       this.removals.set(key, await removal?.(document, this.readingOf(document)));
       return (await members(document, this.readingOf(document))).map((member) => listedOf(member));
     } catch (error) {
-      const last = membersOf(key);
-      const known = (await keeps?.(document, this.readingOf(document), last).catch(() => last)) ?? last;
+      const known = membersOf(key);
       return (known.length > 0 ? known : [{}]).map((member) => listedOf(member, error));
     }
   }

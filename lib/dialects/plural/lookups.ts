@@ -69,6 +69,10 @@ export class Lookups {
     return this.own.ofKind(kind);
   }
 
+  readable(_: Inquiry, kind: string): Filed[] {
+    return this.own.ofKind(kind);
+  }
+
   cluster({ file }: Inquiry, ref: { handle: string } | Reference) {
     return this.fleet.one(ref, file);
   }

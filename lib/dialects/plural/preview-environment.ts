@@ -2,7 +2,14 @@ import * as z from 'zod';
 import { liquid } from '../../base/liquid/index.ts';
 import { Span } from '../../base/span.ts';
 import type { Definition } from '../../model/definition.ts';
-import { type Booking, bookingsKey, COMMIT_LABEL, type FlowTemplate, variablesOf } from '../../model/flow.ts';
+import {
+  type Booking,
+  bookingsKey,
+  COMMIT_LABEL,
+  type FlowTemplate,
+  instanceOf,
+  variablesOf,
+} from '../../model/flow.ts';
 import { Name } from '../../model/names.ts';
 import type { Step } from '../../model/steps.ts';
 import type { Filed } from '../filed.ts';
@@ -12,7 +19,7 @@ import { keyOf } from './documents.ts';
 import { flowLabelOf, flowOf } from './flow-ref.ts';
 import { atPullRequest, cloneOf, identityOf, TEMPLATE } from './preview-clone.ts';
 import { Reference } from './references.ts';
-import { at, type Emitted, faultAt, type Member, type PluralKind, type Resolver } from './resolver.ts';
+import { at, faultAt, type Member, type PluralKind, type Resolver } from './resolver.ts';
 import { clusterOf, parseService, serviceDefinition } from './service.ts';
 
 const always = (why: string) => z.literal(true, { error: `cannot be false: ${why}` }).optional();
@@ -58,20 +65,14 @@ async function bookingsOf(document: Filed, resolver: Resolver): Promise<Booking[
   return bookings.filter(({ template }) => template === keyOf(document));
 }
 
-/** Its flow says which pull requests have an environment. One in another namespace is another application. */
+/** Its flow says which pull requests have an environment. */
 async function members(document: Filed, resolver: Resolver): Promise<Member[]> {
   const reference = await referenceOf(document, resolver);
   const { handle } = await clusterOf(reference, parseService(reference).spec, resolver);
   return (await bookingsOf(document, resolver)).map((booking) => {
     const { namespace } = identityOf(document, reference, booking.pr);
-    return { target: handle, instance: `${booking.preview} ${namespace}`, facts: booking };
+    return { target: handle, instance: instanceOf(booking.preview, namespace), facts: booking };
   });
-}
-
-/** A fault in the template keeps no environment that its flow has ended. */
-async function keeps(document: Filed, resolver: Resolver, last: Member[]): Promise<Member[]> {
-  const bookings = await bookingsOf(document, resolver);
-  return last.filter(({ instance }) => bookings.some(({ preview }) => instance?.startsWith(`${preview} `)));
 }
 
 async function define(document: Filed, resolver: Resolver, target: string, booking: Booking): Promise<Definition> {
@@ -94,31 +95,27 @@ async function define(document: Filed, resolver: Resolver, target: string, booki
   };
 }
 
-export function flowTemplateOf(document: Filed, emitted: Emitted[]): FlowTemplate {
+function check(document: Filed): void {
+  const { commentTemplate = '' } = parse(document).spec;
+  liquid(commentTemplate, variablesOf(SAMPLE), document.placeOf(['spec', 'commentTemplate']));
+}
+
+export function flowTemplateOf(document: Filed): FlowTemplate {
+  check(document);
   const { metadata, spec } = parse(document);
-  const applications = emitted.flatMap(({ id, instance }) => {
-    const [preview, namespace] = instance?.split(' ') ?? [];
-    return namespace ? [[preview, { id, namespace }]] : [];
-  });
   return {
     key: keyOf(document),
     name: spec.name ?? metadata.name,
     ttl: spec.previewTtl,
     comment: spec.commentTemplate,
     connection: spec.scmConnectionRef?.name,
-    applications: Object.fromEntries(applications),
   };
 }
 
 export const PREVIEW_ENVIRONMENT_TEMPLATE: PluralKind = {
   schema: parse.schema,
-  check(document) {
-    const { commentTemplate = '' } = parse(document).spec;
-    liquid(commentTemplate, variablesOf(SAMPLE), document.placeOf(['spec', 'commentTemplate']));
-  },
+  check,
   members,
-  keeps,
-  removal: async () => 'delete',
   define: (document, resolver, target, facts) => define(document, resolver, target as string, facts as Booking),
   operational: ['name', 'commentTemplate', 'previewTtl', 'scmConnectionRef', 'reconciliation'],
   /** It declares nothing of its own: its flow has it. */

@@ -88,6 +88,10 @@ export class Reading implements RegistryResolver, Trail {
     return this.ask(undefined, 'documents', kind);
   }
 
+  readable(kind: string): Promise<Filed[]> {
+    return this.ask(undefined, 'readable', kind);
+  }
+
   cluster(ref: { handle: string } | Reference, at: At): Promise<Cluster> {
     return this.ask(at, 'cluster', 'handle' in ref ? { handle: ref.handle } : bare(ref));
   }

@@ -66,6 +66,8 @@ export interface Resolver {
   document(kind: string, ref: Reference, at: At): Promise<Filed>;
   /** Only those beside it. A change to any of them, or a new one, has it read again. */
   documents(kind: string): Promise<Filed[]>;
+  /** The same, but it passes over a file that cannot be read. So that one is missing does not mean that it is gone. */
+  readable(kind: string): Promise<Filed[]>;
 
   /** By a Target's name, or by a Cluster document's. */
   cluster(ref: { handle: string } | Reference, at: At): Promise<Cluster>;
@@ -122,7 +124,6 @@ export interface Emitted {
   id: string;
   name: string | undefined;
   target: string | undefined;
-  instance?: string | undefined;
   /** For one that is deployed in waves: the digest of its revision, if it could be rendered. */
   revision?: string | undefined;
 }
@@ -146,11 +147,9 @@ export interface PluralKind {
   check(document: Filed): unknown;
   /**
    * For a kind with zero or many applications. It is called in every pass, so it should ask only for clusters and
-   * documents. If it throws, the applications that there are show the fault, and only `keeps` removes any.
+   * documents. If it throws, the applications that there are show the fault.
    */
   members?(document: Filed, resolver: Resolver): Promise<Member[]>;
-  /** Beside `members`, for when that throws: those of its last members that stay. By default all do. */
-  keeps?(document: Filed, resolver: Resolver, members: Member[]): Promise<Member[]>;
   /** Beside `members`: what becomes of one that it no longer lists. */
   removal?(document: Filed, resolver: Resolver): Promise<Removal | undefined>;
   /** For a kind that yields applications. `target` and `facts` are the member's. Each call has a resolver of its own. */

@@ -1,6 +1,6 @@
 import { fingerprint } from '../../base/digest.ts';
 import { InvalidInput } from '../../base/errors.ts';
-import type { Environment, Flow } from '../../model/flow.ts';
+import { type Environment, type Flow, templateOf } from '../../model/flow.ts';
 import type { Turn } from '../../model/kind.ts';
 import type { Repository } from '../../model/repository.ts';
 import type { Resource } from '../../model/resource.ts';
@@ -27,7 +27,7 @@ export class Commenter {
     const now = services.clock.now();
     const limit = limitOf(environment, now);
     if (limit) return limit;
-    const template = turn.resource.spec.templates.find(({ key }) => key === booking.template);
+    const template = templateOf(environment, turn.resource.status.templates);
     try {
       const report = commentOn(environment, progress, template?.comment, services.url());
       if (environment.told === fingerprint(report)) return undefined;

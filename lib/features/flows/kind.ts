@@ -1,7 +1,14 @@
 import { DAY, MINUTE, SECOND } from '../../base/clock.ts';
 import { toJson } from '../../base/json.ts';
 import type { Application } from '../../model/application.ts';
-import { type Booking, bookingsKey, type Environment, type Flow, type FlowStatus } from '../../model/flow.ts';
+import {
+  type Booking,
+  bookingsKey,
+  type Environment,
+  type Flow,
+  type FlowStatus,
+  templateOf,
+} from '../../model/flow.ts';
 import type { Kind, Reconciled, Turn } from '../../model/kind.ts';
 import { refOfOwner } from '../../model/registry.ts';
 import { type Resource, SYSTEM } from '../../model/resource.ts';
@@ -10,6 +17,7 @@ import { Commenter } from './commenter.ts';
 import { expiryOf, nextEnvironments } from './ledger.ts';
 import { progressOf } from './progress.ts';
 import { lookAtPulls, type Sight } from './pulls.ts';
+import { Emissions, type Source } from './templates.ts';
 
 /** For a Repository or a grant that comes later than the flow. */
 const POLL = 5 * MINUTE;
@@ -24,15 +32,19 @@ export class FlowKind implements Kind<Flow> {
     const { services } = this;
     const { resource } = turn;
     const { status } = resource;
-    const flow = resource.deleted ? { ...resource.spec, templates: [] } : resource.spec;
-    if (flow.templates.length + status.environments.length === 0) return { status: { environments: [] } };
+    const declared = resource.deleted ? [] : resource.spec.templates;
+    if (declared.length + (status.templates?.length ?? 0) + status.environments.length === 0)
+      return { status: { environments: [] } };
     await turn.checkpoint();
-    const source = (await services.store.get(refOfOwner(resource.owner))) as Resource;
+    const source = (await services.store.get(refOfOwner(resource.owner))) as Source;
+    const emissions = await Emissions.of(services, source);
+    const flow = { ...resource.spec, templates: emissions.templatesOf(resource) };
+    status.templates = flow.templates;
     const sight: Sight =
       flow.templates.length > 0
         ? await lookAtPulls(services, resource, source)
         : { pulls: new Map(), problems: [], watch: [] };
-    const applications = await this.applicationsOf(resource);
+    const applications = await this.applicationsOf(resource, emissions);
     const applicationOf = ({ application }: Environment) => application && applications.get(application.id);
 
     const before = status.environments;
@@ -52,11 +64,12 @@ export class FlowKind implements Kind<Flow> {
     const times = flow.templates.length > 0 ? [now + POLL] : [];
     for (const environment of status.environments) {
       const application = applicationOf(environment);
-      const retry = await commenter.tell(environment, progressOf(environment, application));
-      // The pass writes an application after it has told the flow of it.
+      const template = templateOf(environment, flow.templates);
+      const retry = await commenter.tell(environment, progressOf(environment, template, application));
+      // The pass writes an application after it has listed it.
       const isAwaited = environment.application ? !application : environment.state === 'removing';
       times.push(
-        ...[retry, expiryOf(environment, flow), isAwaited ? now + SECOND : undefined].filter(
+        ...[retry, expiryOf(environment, template), isAwaited ? now + SECOND : undefined].filter(
           (time) => time !== undefined,
         ),
       );
@@ -66,16 +79,15 @@ export class FlowKind implements Kind<Flow> {
       state === 'removed' && ending !== 'expired' && (!trouble || now - trouble.since > PATIENCE);
     return {
       status: { ...status, environments: status.environments.filter((each) => !isOver(each)) },
-      watch: [...sight.watch, ...applications.values()],
+      watch: [source, ...sight.watch, ...applications.values()],
       wakeAt: times.length > 0 ? Math.min(...times) : undefined,
     };
   }
 
   /** Notes the application that the source has given each environment, and reads those that have been written. */
-  private async applicationsOf({ spec, status }: Flow): Promise<Map<string, Application>> {
+  private async applicationsOf({ status }: Flow, emissions: Emissions): Promise<Map<string, Application>> {
     const found = status.environments.map(async (environment) => {
-      const { template, preview } = environment.booking;
-      const emitted = spec.templates.find(({ key }) => key === template)?.applications[preview];
+      const emitted = emissions.applicationOf(environment);
       if (emitted && environment.state !== 'removed') environment.application = emitted;
       const id = environment.application?.id;
       return id ? this.services.store.get<Application>({ kind: 'Application', id }) : undefined;

@@ -1,4 +1,4 @@
-import type { Booking, Environment, FlowSpec, FlowTemplate } from '../../model/flow.ts';
+import { type Booking, type Environment, type FlowSpec, type FlowTemplate, templateOf } from '../../model/flow.ts';
 import type { Wishes } from '../../model/preview.ts';
 
 /** An open pull request. */
@@ -35,7 +35,7 @@ function ended(environment: Environment, ending: Environment['ending']): Environ
 /** What becomes of one environment, but for getting a place. */
 function followed(before: Environment, flow: FlowSpec, pulls: Pulls, now: number): Environment {
   const { booking, state, ending, renewedAt = now } = before;
-  const template = flow.templates.find(({ key }) => key === booking.template);
+  const template = templateOf(before, flow.templates);
   const pull = pulls.get(booking.preview);
   if (typeof pull === 'string') return ended(before, pull);
   if (!template || (pull && !isWanted(flow, template, pull))) return ended(before, 'unwanted');
@@ -50,7 +50,7 @@ function followed(before: Environment, flow: FlowSpec, pulls: Pulls, now: number
   return current && (state === 'queued' || returns) ? { ...before, ...current, ending: undefined } : before;
 }
 
-/** The environments as they should be now. Places go to those that have waited longest. */
+/** The environments as they should be now. Places go to those that have waited longest, and whose template has no fault. */
 export function nextEnvironments(before: Environment[], flow: FlowSpec, pulls: Pulls, now: number): Environment[] {
   const known = new Set(before.map(({ booking }) => `${booking.template} ${booking.preview}`));
   const arrivals = [...pulls.values()].flatMap((pull) =>
@@ -63,7 +63,10 @@ export function nextEnvironments(before: Environment[], flow: FlowSpec, pulls: P
   const all = [...before.map((each) => followed(each, flow, pulls, now)), ...arrivals.slice(0, roomAmong(before))];
   let places = flow.maxPreviews - all.filter(({ state }) => state === 'active' || state === 'removing').length;
   return all.map((each) =>
-    each.state === 'queued' && pulls.has(each.booking.preview) && places-- > 0
+    each.state === 'queued' &&
+    pulls.has(each.booking.preview) &&
+    !templateOf(each, flow.templates)?.problem &&
+    places-- > 0
       ? { ...each, state: 'active', renewedAt: now }
       : each,
   );
@@ -76,7 +79,9 @@ function roomAmong(environments: Environment[]): number {
   return Math.max(MAX_ENVIRONMENTS - environments.length, 0);
 }
 
-export function expiryOf({ state, renewedAt = 0, booking }: Environment, { templates }: FlowSpec): number | undefined {
-  const template = templates.find(({ key }) => key === booking.template);
+export function expiryOf(
+  { state, renewedAt = 0 }: Environment,
+  template: FlowTemplate | undefined,
+): number | undefined {
   return state === 'active' && template ? renewedAt + template.ttl : undefined;
 }

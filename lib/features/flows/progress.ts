@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Application } from '../../model/application.ts';
-import { COMMIT_LABEL, type Environment } from '../../model/flow.ts';
+import { COMMIT_LABEL, type Environment, type FlowTemplate } from '../../model/flow.ts';
 import { waitingApproval } from '../../model/run.ts';
 import { standingOf } from '../../model/standing.ts';
 
@@ -18,12 +18,22 @@ const ENDINGS = {
   unwanted: 'The pull request or the flow no longer asks for it',
 };
 
-export function progressOf({ state, ending, booking }: Environment, application: Application | undefined): Progress {
+function delayOf(application: Application | undefined): string {
+  const { active, paused, removing } = application?.status ?? {};
+  if (active && waitingApproval(active)) return '. Its deletion waits for an approval';
+  return paused && !removing ? '. Its application is paused, and goes once it is resumed' : '';
+}
+
+export function progressOf(
+  { state, ending, booking }: Environment,
+  template: FlowTemplate | undefined,
+  application: Application | undefined,
+): Progress {
+  const fault = template?.problem && (application?.spec.problem ?? template.problem);
+  if (fault && !ending) return { status: 'FAILED', reason: fault };
   if (state === 'queued') return { status: 'QUEUED', reason: "Waiting for a place among the flow's maxPreviews" };
   if (ending) {
-    const active = application?.status.active;
-    const wait = active && waitingApproval(active) ? '. Its deletion waits for an approval' : '';
-    return { status: state === 'removed' ? 'REMOVED' : 'REMOVING', reason: ENDINGS[ending] + wait };
+    return { status: state === 'removed' ? 'REMOVED' : 'REMOVING', reason: ENDINGS[ending] + delayOf(application) };
   }
   const deploying: Progress = { status: 'DEPLOYING', reason: 'It is being deployed' };
   if (!application || application.spec.orphaned) return deploying;
