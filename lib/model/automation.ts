@@ -119,8 +119,11 @@ export interface AutomationSpec {
 
   changes: Changes;
   lua?: { external?: boolean | undefined; script?: string | undefined; folder?: string | undefined } | undefined;
-  /** The folders of external files. A later one's files hide an earlier one's. With no `from`, it is in its own repository. */
-  external: { from?: Supplier | undefined; ref: string; folder: string }[];
+  /**
+   * The folders of external files. A later one's files hide an earlier one's. With no `from`, it is in its own repository.
+   * Those of its `files` that lie outside it count as at its top.
+   */
+  external: { from?: Supplier | undefined; ref: string; folder: string; files?: string[] | undefined }[];
   chartServer?: Supplier | undefined;
 }
 

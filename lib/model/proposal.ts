@@ -110,6 +110,8 @@ export interface ProposalStatus {
   mergedAt?: number;
   landed?: true;
   governed?: Governed | undefined;
+  /** Its Secret exists, and is changed only by the merge. After a restore it is `unsure` until the pull request is seen open. */
+  heldSecret?: 'waiting' | 'unsure' | undefined;
   /** Why its pull request could not be followed last time. */
   problem?: string | undefined;
 }
@@ -119,6 +121,9 @@ export interface Governed {
   /** The PrGovernance's id. */
   by: string;
   phase: 'new' | 'opened' | 'confirmed' | 'closed';
+  /** The commit that is before the governing system, and how many cases for earlier ones have been closed. */
+  commit?: string;
+  superseded?: number;
   /** What the governing system gave, and gets back. */
   state?: unknown;
   /** What the pull request was last told, and for which commit. */
@@ -154,7 +159,7 @@ export function outcomeOfProposal({ spec, status, requests }: Proposal): Proposa
     nothing: 'There is nothing to change',
     diff: spec.dryRun ? 'It was a dry run, and changed nothing' : 'The patch is ready',
     commit: `Committed ${commit?.slice(0, 7)} to ${branch}`,
-    pull: `${{ open: 'Opened', merged: 'Merged:', closed: 'Closed without a merge:' }[pull?.state ?? 'open']} ${pull?.url}`,
+    pull: `${{ open: 'Opened', merged: 'Merged:', closed: 'Closed without a merge:' }[pull?.state ?? 'open']} ${pull?.url}${status.heldSecret ? ' (its Secret changes after the merge)' : ''}`,
   };
   return { phase: 'done', reason: reasons[ending], commit, pull };
 }

@@ -54,8 +54,13 @@ test('a webhook is told of a pull request, approves each of its commits, and hea
   approves = true;
   await shop.until(() => expect(host.details(1).approved).toBe(commit));
   approves = false;
-  await host.push(1, { 'more.txt': '1' });
+  calls.length = 0;
+  const later = await host.push(1, { 'more.txt': '1' });
   await shop.reaches(1, 'pending');
+  expect(calls.slice(0, 2)).toMatchObject([
+    { path: '/hook/v1/close', pr: { id, head: commit, status: 'closed' }, state: { ticket: 7 } },
+    { path: '/hook/v1/open', pr: { id: `${id}-1`, head: later, status: 'open' }, state: null },
+  ]);
   expect([host.details(1).approved, host.comments(1).length]).toEqual([commit, 1]);
 
   await host.merge(1);
@@ -64,7 +69,7 @@ test('a webhook is told of a pull request, approves each of its commits, and hea
   );
 }, 120_000);
 
-test('ServiceNow gets one change for each pull request, which follows it and is never authorized by Davit', async () => {
+test('ServiceNow gets one change for each commit of a pull request, which follows it and is never authorized by Davit', async () => {
   const changes = [];
   let loses = true;
   const shown = (change) =>
@@ -127,5 +132,28 @@ test('ServiceNow gets one change for each pull request, which follows it and is 
   await host.merge(1);
   await host.close(2);
   await shop.until(() => expect(changes.map(({ passed }) => passed)).toEqual([[-1, 0, 3], [4]]));
+
+  await shop.run({ tag: 'v4' });
+  await shop.reaches(3, 'pending');
+  changes[2].state = -2;
+  await shop.reaches(3, 'success');
+  loses = true;
+  const later = await host.push(3, { 'more.txt': '1' });
+  await shop.reaches(3, 'pending');
+  expect(changes.slice(2)).toMatchObject([
+    { passed: [-1, 4] },
+    { passed: [], description: expect.stringContaining(later) },
+  ]);
+
+  changes[3].state = -2;
+  await shop.reaches(3, 'success');
+  await host.push(3, { 'more.txt': '2' });
+  await host.merge(3);
+  await shop.until(() =>
+    expect(changes.slice(3)).toMatchObject([
+      { passed: [-1, 4] },
+      { passed: [], work_notes: expect.stringContaining('merged before this change was authorized') },
+    ]),
+  );
   expect(JSON.stringify([shop.davit.calls, shop.davit.logged])).not.toContain('snow-password');
 }, 120_000);

@@ -89,13 +89,15 @@ test('templates and a chart come from elsewhere with their logins, and secrets r
     await templates.commit({
       'kit/app.liquid': '{{ context.replicas | plus: 1 }} {% if context.big %}{{ context.key | b64enc }}{% endif %}',
       'kit/run': '#!/bin/sh',
+      'shared/NOTICE': 'For {{ context.cluster }}',
     });
     await charts.publish('shop', '1.0.0', chart());
     const automation = (name, namespace, { version = '1.0.0', ref = 'main' } = {}) =>
       plural('PrAutomation', name, {
         title: 'Add {{ context.key }}',
         repositoryRef: { name: 'kit' },
-        git: { ref, folder: 'kit' },
+        git: { ref, folder: 'kit', files: ['shared/NOTICE', 'kit/run'] },
+        proxy: { enabled: false, url: 'http://proxy.example.com' },
         configuration: [
           { name: 'cluster', type: 'CLUSTER' },
           { name: 'replicas', type: 'INT', default: '2' },
@@ -147,6 +149,7 @@ test('templates and a chart come from elsewhere with their logins, and secrets r
     expect(opened).toMatchObject({ status: 'SUCCESS', title: 'Add ***' });
     expect(await git('show', `${opened.branch}:app/app.liquid`)).toBe(`3 ${btoa('hunter2-key')}`);
     expect(await git('ls-tree', '-r', opened.branch)).toMatch(/100755 .*app\/run\n.*charts\/shop\/Chart.yaml/);
+    expect(await git('show', `${opened.branch}:app/NOTICE`)).toBe('For prod');
     const { data } = await davit.live('Secret', 'db');
     expect([atob(data.user), atob(data.pass)]).toEqual(['db-user-name', expect.stringMatching(/^\w{48}$/)]);
     await shop.run(inputs, body);

@@ -159,3 +159,36 @@ test("a Policy judges an automation's Secret, and a caller's branch keeps to the
   expect(await shop.run({ tag: 'v3' }, { branch: 'bump/3' })).toMatchObject({ status: 'SUCCESS' });
   expect(Object.keys((await davit.live('Secret', 'v3')).data)).toEqual(['pass']);
 }, 120_000);
+
+test('a run may make a Secret, and only the merge of its pull request changes one', async () => {
+  const shop = await startProposals();
+  const { davit, host } = shop;
+  const secrets = { cluster: 'prod', namespace: davit.ns, name: 'db', entries: [{ name: 'pass' }] };
+  await shop.declare([
+    bump({ secrets }),
+    bump({ secrets: { ...secrets, name: 'own' }, branch: '{{ "mine" }}' }, 'any'),
+  ]);
+  const run = (tag, pass, automation = 'bump') => shop.run({ tag }, { secrets: { pass } }, automation);
+  const pass = async () => atob((await davit.live('Secret', 'db')).data.pass);
+  const noted = ({ id }, note) =>
+    shop.until(async () => expect((await shop.proposal(id)).notes).toEqual([expect.stringContaining(note)]));
+
+  await run('v2', 'first');
+  const [closed, turned, merged] = [await run('v3', 'second'), await run('v4', 'third'), await run('v5', 'fourth')];
+  expect(merged).toMatchObject({ status: 'SUCCESS', reason: expect.stringContaining('changes after the merge') });
+  expect(host.world.pull(4).description).toContain(`Merging this changes the Secret ${davit.ns}/db on prod`);
+
+  await host.repo.branch('mine').commit({ 'values.yaml': 'image:\n  tag: v1\n' });
+  await host.close(2);
+  Object.assign(host.world.pull(3), { base: 'mine', state: 'merged' });
+  await noted(closed, 'the pull request was closed');
+  await noted(turned, 'merged into another branch than main');
+  expect(await pass()).toBe('first');
+
+  await host.merge(4);
+  await noted(merged, 'Changed the Secret');
+  expect(await pass()).toBe('fourth');
+
+  await run('v6', 'first', 'any');
+  expect(await run('v7', 'second', 'any')).toMatchObject(failure('a merge into mine, which an input chose'));
+}, 120_000);

@@ -34,8 +34,6 @@ const Field = WrittenInput.extend({
   return { ...inputOf(written), ...names, displayName, placeholder, longform, page };
 });
 
-const External = GitRef.extend({ files: refused('put all the templates in the folder') }).optional();
-
 const Automation = z.strictObject({
   name: Text.optional(),
   documentation: z.string().optional(),
@@ -60,17 +58,20 @@ const Automation = z.strictObject({
   patch: z.boolean().default(false),
 
   ...Changes.shape,
-  creates: Creates.extend({ git: External }).optional(),
+  creates: Creates.extend({ git: GitRef.optional() }).optional(),
   updates: Updates.extend({ yq: refused('Plural does not run it either. Use yamlOverlays') }).optional(),
   lua: z
     .strictObject({ external: z.boolean().optional(), script: Text.optional(), folder: Text.optional() })
     .refine(({ script, folder }) => script || folder, 'needs a script or a folder')
     .optional(),
   repositoryRef: Reference.optional(),
-  git: External,
+  git: GitRef.optional(),
 
   ai: refused('Davit has no AI agents'),
-  proxy: refused('Davit calls git hosts and chart servers directly'),
+  proxy: z
+    .strictObject({ enabled: z.boolean().default(true), url: z.string(), noproxy: z.string().optional() })
+    .refine(({ enabled }) => !enabled, 'is not supported: Davit calls git hosts and chart servers directly')
+    .optional(),
   /** These say where Plural's console shows it. */
   ...icons,
   role: z.enum(['CLUSTER', 'SERVICE', 'PIPELINE', 'UPDATE', 'UPGRADE', 'COST']).optional(),

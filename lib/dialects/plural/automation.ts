@@ -21,11 +21,11 @@ function supplierOf(resolver: RegistryResolver, { url, ...access }: Site): Suppl
 async function externalOf(document: Filed, resolver: RegistryResolver): Promise<AutomationSpec['external']> {
   const { git, creates, repositoryRef } = parse(document).spec;
   const folders = [git, creates?.git].flatMap((each) => each ?? []);
-  const external = folders.map(async ({ url, ref, folder }) => {
+  const external = folders.map(async ({ url, ref, folder, files }) => {
     const named = url ? { url } : repositoryRef;
     const remote =
       named && (await resolver.site('GitRepository', named, at(document, 'spec', url ? 'git' : 'repositoryRef')));
-    return { from: remote && supplierOf(resolver, remote), ref, folder };
+    return { from: remote && supplierOf(resolver, remote), ref, folder, files: files.length > 0 ? files : undefined };
   });
   return Promise.all(external);
 }

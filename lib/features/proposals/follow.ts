@@ -6,21 +6,23 @@ import type { Repository } from '../../model/repository.ts';
 import { SYSTEM } from '../../model/resource.ts';
 import { RateLimited } from '../../model/scm.ts';
 import { govern } from './governance/index.ts';
+import { releaseSecret } from './held-secret.ts';
 import type { ProposalServices } from './services.ts';
 import { destinationOf } from './stages.ts';
 
 /** A look each minute at first, and fewer as the wait grows. */
 const pauseAfter = (waited: number, least: number): number => Math.min(Math.max(waited / 60, least), 15 * MINUTE);
 
-/** Keeps up with a pull request for as long as a pipeline or a governance waits on it. Returns when to look again. */
+/** Keeps up with a pull request for as long as a pipeline, a governance or a Secret waits on it. Returns when to look again. */
 export async function follow(services: ProposalServices, turn: Turn<Proposal>): Promise<number | undefined> {
   const proposal = turn.resource;
   const { spec, status } = proposal;
   const { pull, governed, run } = status;
-  if (!pull || !(spec.follow || governed)) return undefined;
+  if (!pull || !(spec.follow || governed || status.heldSecret)) return undefined;
   const now = services.clock.now();
   const later = now + pauseAfter(now - (run?.createdAt ?? now), MINUTE);
-  const unfinished = (): boolean => pull.state === 'open' || (!!governed && governed.phase !== 'closed');
+  const unfinished = (): boolean =>
+    pull.state === 'open' || !!status.heldSecret || (!!governed && governed.phase !== 'closed');
   let retryAt = 0;
   try {
     if (unfinished()) {
@@ -29,6 +31,7 @@ export async function follow(services: ProposalServices, turn: Turn<Proposal>): 
       if (found.state !== pull.state)
         turn.record({ type: `PULL_REQUEST_${found.state.toUpperCase()}`, actor: SYSTEM, message: pull.url });
       pull.state = found.state;
+      if (status.heldSecret) await releaseSecret(services, turn, found);
       if (governed) await govern(services, turn, governed, found);
     }
     status.problem = undefined;

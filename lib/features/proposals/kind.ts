@@ -15,6 +15,9 @@ import { propose } from './propose.ts';
 import type { ProposalServices } from './services.ts';
 import { PROPOSAL_STAGES } from './stages.ts';
 
+const RESTORED =
+  'It was restored from a backup, and may have left a branch or a pull request. A retry finds those, and goes on';
+
 export function proposalKinds(services: ProposalServices) {
   return {
     Proposal: proposalKind(services),
@@ -73,8 +76,7 @@ function proposalKind(services: ProposalServices): Kind<Proposal> {
       status.run ??= newRun(turn.resource, now);
       const { run } = status;
       if (!isFinished(run.status)) {
-        if (status.restored)
-          run.stop ??= { status: 'CANCELLED', reason: 'It was restored from a backup', actor: SYSTEM, undo: false };
+        if (status.restored) run.stop ??= { status: 'CANCELLED', reason: RESTORED, actor: SYSTEM, undo: false };
         const wakeAt = await advance(services, turn, run);
         if (wakeAt !== undefined) return { status, wakeAt };
       }

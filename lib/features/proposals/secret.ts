@@ -5,7 +5,7 @@ import { APPLIED } from '../../model/applied.ts';
 import type { Automation } from '../../model/automation.ts';
 import type { Manifest } from '../../model/manifest.ts';
 import { Name, NamespaceName } from '../../model/names.ts';
-import type { Draft } from '../../model/proposal.ts';
+import type { Draft, Proposal } from '../../model/proposal.ts';
 import { grantFault } from '../../model/scope.ts';
 import type { Target } from '../../model/target.ts';
 import { settingFrom, writeFault } from '../delivery/setting.ts';
@@ -22,10 +22,13 @@ type Secret = NonNullable<Draft['secret']>;
 /** Has the id of the automation that made a Secret, which alone may change it. */
 const MADE_BY = 'davit.dev/automation';
 
+/** Has the id of the proposal that wrote it last. */
+const WRITTEN_BY = 'davit.dev/proposal';
+
 const refOf = ({ namespace, name }: Secret) => ({ apiVersion: 'v1', kind: 'Secret', namespace, name });
 
-function manifestOf({ namespace, name }: Secret, automation: string, data: object): Manifest {
-  return { apiVersion: 'v1', kind: 'Secret', metadata: { namespace, name, labels: { [MADE_BY]: automation } }, data };
+function manifestOf({ namespace, name }: Secret, labels: Record<string, string>, data: object): Manifest {
+  return { apiVersion: 'v1', kind: 'Secret', metadata: { namespace, name, labels }, data };
 }
 
 /** The Secret's target, if the automation may write there. */
@@ -58,7 +61,11 @@ export async function targetFor(
   ];
   const denial = async (): Promise<string | undefined> => {
     const keys = [...Object.keys(secret.given), ...secret.generated];
-    const manifest = manifestOf(secret, automation.id, Object.fromEntries(keys.map((key) => [key, btoa(MASK)])));
+    const manifest = manifestOf(
+      secret,
+      { [MADE_BY]: automation.id },
+      Object.fromEntries(keys.map((key) => [key, btoa(MASK)])),
+    );
     const document = { ...origin, namespace: spec.namespace };
     return reasonOf(await judgeObjects(services, automation, document, setting, renderOf(manifest, spec.file), actor));
   };
@@ -67,13 +74,17 @@ export async function targetFor(
   return target as Target;
 }
 
-/** What was generated once is kept, so this can be repeated. */
+/**
+ * It can be repeated, and keeps what was generated once. Before the merge it only creates: it returns false for a Secret
+ * that exists, whatever that holds, so that nobody can test a guess.
+ */
 export async function writeSecret(
   { clusters }: ProposalServices,
   target: Target,
-  automation: string,
+  { id, status }: Proposal,
   secret: Secret,
-): Promise<void> {
+): Promise<boolean> {
+  const automation = status.automation as string;
   const { namespace, name, given, generated } = secret;
   const cluster = await clusters.to(target.spec);
   const address = (await cluster.locate([refOf(secret)], 'exact'))[0]?.[1];
@@ -83,9 +94,15 @@ export async function writeSecret(
     throw new InvalidInput(
       `the Secret ${namespace}/${name} exists on ${target.name}, and this automation did not make it`,
     );
+  if (live && status.pull?.state !== 'merged') return live.metadata.labels?.[WRITTEN_BY] === id;
   const encoded = (values: [string, string][]) =>
     Object.fromEntries(values.map(([key, value]) => [key, Buffer.from(value).toString('base64')]));
   const made = encoded(generated.map((key) => [key, randomBytes(24).toString('hex')]));
   const data = { ...made, ...(live?.data as object | undefined), ...encoded(Object.entries(given)) };
-  await cluster.apply(address, manifestOf(secret, automation, data), live?.metadata);
+  await cluster.apply(address, manifestOf(secret, { [MADE_BY]: automation, [WRITTEN_BY]: id }, data), live?.metadata);
+  return true;
+}
+
+export function titleOf({ namespace, name, target }: Secret): string {
+  return `the Secret ${namespace}/${name} on ${target}`;
 }

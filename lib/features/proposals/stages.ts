@@ -17,7 +17,7 @@ import {
 import { commitOf, trailerOf } from './commit.ts';
 import { type Destination, destinationAt } from './destination.ts';
 import { Origin } from './origin.ts';
-import { targetFor, writeSecret } from './secret.ts';
+import { targetFor, titleOf, writeSecret } from './secret.ts';
 import type { ProposalServices } from './services.ts';
 
 export interface Subject {
@@ -28,7 +28,7 @@ export interface Subject {
 }
 
 /** An automation runs under the grants of its own source, whoever asked. */
-async function originOf({ services, proposal: { spec, status } }: Omit<Subject, 'secrets'>) {
+export async function originOf({ services, proposal: { spec, status } }: Omit<Subject, 'secrets'>) {
   const id = status.automation;
   const automation = id ? await services.store.get<Automation>({ kind: 'PrAutomation', id }) : undefined;
   return { automation, origin: await Origin.of(services, automation ? refOfOwner(automation.owner) : spec.source) };
@@ -83,21 +83,35 @@ async function push(slice: Slice, subject: Subject): Promise<Outcome> {
 
 async function putSecret(slice: Slice, subject: Subject): Promise<Outcome> {
   const { services, proposal, secrets } = subject;
-  const { secret } = await services.blobs.get<Draft>(proposal.status.draft as string);
+  const { secret, base } = await services.blobs.get<Draft>(proposal.status.draft as string);
   if (!secret) return done;
   for (const value of Object.values(secret.given)) secrets.add(value);
   const { origin, automation } = await originOf(subject);
   const target = await targetFor(services, origin, automation as Automation, secret, proposal.spec.actor);
   await slice.save();
-  await writeSecret(services, target, proposal.status.automation as string, secret);
-  slice.log(`Wrote the Secret ${secret.namespace}/${secret.name} to ${target.name}`);
+  const written = await writeSecret(services, target, proposal, secret);
+  // A merge into a branch of the caller's own choice would be no review.
+  if (
+    !written &&
+    automation?.spec.base &&
+    automation.spec.base !== base &&
+    (await destinationOf(subject)).branch !== base
+  )
+    throw new InvalidInput(
+      `${titleOf(secret)} exists, and a merge into ${base}, which an input chose, may not change it`,
+    );
+  proposal.status.heldSecret = written ? undefined : 'waiting';
+  slice.log(written ? `Wrote ${titleOf(secret)}` : `The merge will change ${titleOf(secret)}`);
   return done;
 }
 
 async function open(slice: Slice, subject: Subject): Promise<Outcome> {
   const { status } = subject.proposal;
   const { destination, draft, branch } = await planOf(subject);
-  const { title, body, base, labels } = draft;
+  const { title, base, labels, secret } = draft;
+  // No diff shows this to those who review it.
+  const warning = secret && status.heldSecret ? `Merging this changes ${titleOf(secret)}.\n\n` : '';
+  const body = warning + draft.body;
   const host = await destination.host();
   await slice.save();
   const { number, url, state } = await host.openPullRequest({ title, body, branch, base }, status.commit as string);

@@ -3,6 +3,7 @@ import { InvalidInput, Unpublished } from '../../base/errors.ts';
 import type { Site } from '../../dialects/plural/resolver.ts';
 import type { AutomationSpec, Supplier } from '../../model/automation.ts';
 import type { ConfigReader } from '../../model/config.ts';
+import { tidyPath } from '../../model/fetch.ts';
 import type { RepositorySpec } from '../../model/repository.ts';
 import type { TreeSource } from '../../model/surroundings.ts';
 import type { Supplies } from './changes.ts';
@@ -33,15 +34,18 @@ export function suppliesOf(
   };
   return {
     async external(path) {
-      const found = spec.external.map(async ({ from, ref, folder }) => {
+      const found = spec.external.map(async ({ from, ref, folder, files = [] }) => {
         const url = (from ?? home)?.url;
         if (!url) throw new InvalidInput('the automation is in no repository, and so needs a repositoryRef');
-        return [
-          ...(await contentsAt(
-            await fetch(from, (secret) => ({ git: { url, ref, secret } })),
-            posix.join('.', folder, path),
-          )),
-        ];
+        const tree = await fetch(from, (secret) => ({ git: { url, ref, secret } }));
+        const contents = await contentsAt(tree, posix.join('.', folder, path));
+        for (const file of files.filter((each) => posix.relative(`/${folder}`, `/${each}`).startsWith('../'))) {
+          const content = (await contentsAt(tree, file)).get('');
+          if (!content) throw new InvalidInput(`git.files: there is no file ${file}`);
+          const [wanted, name] = [tidyPath(path), posix.basename(file)];
+          if (wanted === '' || wanted === name) contents.set(wanted ? '' : name, content);
+        }
+        return [...contents];
       });
       return new Map((await Promise.all(found)).flat());
     },

@@ -2,7 +2,7 @@ import { SECOND } from '../../../base/clock.ts';
 import { type HttpResponse, send } from '../../../base/http.ts';
 import type { PullRequest } from '../../../model/scm.ts';
 
-/** A pull request as a governing system is told of it. `id` is the proposal's, and the same in each call. */
+/** One commit of a pull request, as a governing system is told of it. `id` is the same in each call about that. */
 export interface Case extends Pick<PullRequest, 'title' | 'url' | 'branch' | 'head' | 'state'> {
   id: string;
   body: string;

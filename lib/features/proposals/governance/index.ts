@@ -6,12 +6,16 @@ import { SYSTEM } from '../../../model/resource.ts';
 import type { PullRequest } from '../../../model/scm.ts';
 import { hostThrough } from '../destination.ts';
 import type { ProposalServices } from '../services.ts';
+import type { Case } from './authority.ts';
 import { serviceNowAuthority } from './service-now.ts';
 import { webhookAuthority } from './webhook.ts';
 
 const STATUS_NAME = 'davit/governance';
 
-/** Takes a pull request one look further with its PrGovernance. Each step is saved before the next. */
+/**
+ * Takes a pull request one look further with its PrGovernance. Each step is saved before the next. A case is about one
+ * commit, so a push closes it and opens another, which has no verdict yet.
+ */
 export async function govern(
   services: ProposalServices,
   turn: Turn<Proposal>,
@@ -23,7 +27,7 @@ export async function govern(
   const ended = pull.state !== 'open';
   if (!ended && governed.phase === 'confirmed' && governed.head === pull.head) return;
   const governance = await store.getLive<Governance>({ kind: 'PrGovernance', id: governed.by });
-  if (ended && (!governance || governed.phase === 'new')) {
+  if (ended && (!governance || (governed.phase === 'new' && !governed.commit))) {
     governed.phase = 'closed';
     return;
   }
@@ -40,7 +44,12 @@ export async function govern(
       : serviceNowAuthority(spec.serviceNow, await references.secrets.read(spec.serviceNow.password));
   const { body, labels } = await blobs.get<Draft>(status.draft as string);
   const { title, url, branch, state, number, head } = pull;
-  const subject = { id, title, url, branch, head, state, body, labels };
+  governed.commit ??= governed.head ?? head;
+  const subject = (): Case => ({
+    ...{ title, url, branch, state, body, labels },
+    id: governed.superseded ? `${id}-${governed.superseded}` : id,
+    head: governed.commit as string,
+  });
   const reach = (phase: Governed['phase'], fields: Partial<Governed>): Promise<void> => {
     Object.assign(governed, { phase, ...fields });
     turn.record({ type: `GOVERNANCE_${phase.toUpperCase()}`, actor: SYSTEM, message: `${spec.alias}: ${url}` });
@@ -48,12 +57,17 @@ export async function govern(
   };
 
   await turn.checkpoint();
+  if (governed.phase === 'new') await reach('opened', { state: await authority.open(subject()) });
+  if (head && head !== governed.commit && state !== 'closed') {
+    await authority.close({ ...subject(), state: 'closed' }, governed.state);
+    await reach('new', { commit: head, superseded: (governed.superseded ?? 0) + 1, state: undefined });
+    await reach('opened', { state: await authority.open(subject()) });
+  }
   if (ended) {
-    await authority.close(subject, governed.state);
+    await authority.close(subject(), governed.state);
     return reach('closed', {});
   }
-  if (governed.phase === 'new') await reach('opened', { state: await authority.open(subject) });
-  const { approved, summary, state: kept = governed.state } = await authority.confirm(subject, governed.state);
+  const { approved, summary, state: kept = governed.state } = await authority.confirm(subject(), governed.state);
   if (!approved && governed.summary === summary && governed.head === head) return;
 
   const host = await hostThrough(services, spec.connection, status.url as string);

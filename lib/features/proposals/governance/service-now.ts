@@ -20,7 +20,7 @@ const Change = z.object({
 });
 type Change = z.infer<typeof Change>;
 
-/** One change request for each pull request, through the Change Management API. Davit never authorizes a change itself. */
+/** One change request for each case, through the Change Management API. Davit never authorizes a change itself. */
 export function serviceNowAuthority(
   { url, username, changeModel, attributes }: ServiceNow,
   password: string,
@@ -45,12 +45,12 @@ export function serviceNowAuthority(
   }
 
   return {
-    async open({ id, title, body, url: page }) {
+    async open({ id, title, body, head, url: page }) {
       const found = await call('GET', `?sysparm_query=correlation_id%3D${id}&sysparm_limit=1`, z.array(Change));
       const fields = {
         short_description: title.slice(0, 160),
-        description: `${page}\n\n${body}`,
-        implementation_plan: `Merge ${page}`,
+        description: `${page} at the commit ${head}\n\n${body}`,
+        implementation_plan: `Merge ${page} at the commit ${head}`,
         backout_plan: `Revert ${page}`,
         test_plan: `See the checks of ${page}`,
         ...attributes,
