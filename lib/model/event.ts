@@ -5,6 +5,7 @@ import { Labels } from './names.ts';
 import { PathPattern } from './patterns.ts';
 import type { FileEdit, PlainEdits, ProposedPull } from './proposal.ts';
 import type { Ref, Resource } from './resource.ts';
+import { FROM_BACKUP } from './restore.ts';
 
 const Line = z.string().regex(/^[^\p{Cc}\p{Zl}\p{Zp}]+$/u, 'must be text on one line');
 
@@ -95,8 +96,16 @@ export type Event = Resource<EventSpec, { queued?: true }>;
 
 export const outcomeKey = (index: number): string => `outcome/${index}`;
 
-export function outcomeOfChange({ posts }: Event, change: EventChange, index: number): ChangeOutcome | undefined {
-  return 'outcome' in change ? change.outcome : (posts?.[outcomeKey(index)] as ChangeOutcome | undefined);
+export const SENT_BEFORE_RESTORE: ChangeOutcome = {
+  status: 'FAILURE',
+  reason: 'It was sent before a restore: send it again if it is still wanted',
+};
+
+/** A backup may have an event without the queue that it has joined, so a restored one waits for none. */
+export function outcomeOfChange({ spec, posts }: Event, change: EventChange, index: number): ChangeOutcome | undefined {
+  if ('outcome' in change) return change.outcome;
+  const posted = posts?.[outcomeKey(index)] as ChangeOutcome | undefined;
+  return posted ?? (spec.epoch === FROM_BACKUP ? SENT_BEFORE_RESTORE : undefined);
 }
 
 /** One for each repository. `latest` has, for each watcher, the time of the last event that it has carried out. */

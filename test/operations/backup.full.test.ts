@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { rm, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
 import { urlSigner } from '../../infra/aws/runtime/sign-url.ts';
@@ -18,17 +18,7 @@ import { stage } from '../promotion/support.ts';
 import { eventually, gate, startDavit } from '../support/davit.ts';
 import { configMap, deployment, yaml } from '../support/manifests.ts';
 import { REVIEWED, startTerraform, thing } from '../terraform/support.ts';
-
-const fileOf = (davit) => join(davit.dir, 'backup');
-const backUp = (davit) => clientOf(davit).json('backup', fileOf(davit), '--no-encrypt', '--force');
-const restore = (davit, ...flags) => clientOf(davit).json('restore', fileOf(davit), ...flags);
-
-/** Leaves the cluster and the repository as they are. */
-async function reinstall(davit, start = () => davit.start()) {
-  await davit.stop();
-  await rm(join(davit.dir, 'data'), { recursive: true });
-  await start();
-}
+import { backUp, fileOf, reinstall, restore } from './backups.ts';
 
 /** Waits until the repository has had a pass since the restore, and each application a turn since that. */
 const recovered = (davit) =>

@@ -27,8 +27,11 @@ const SLEEP = 15 * MINUTE;
 
 const EMITTERS = ['Repository', 'Documents'];
 
+/** A backup may have one of these waiting for a proposal, and that proposal with no note of it. */
+const PROPOSING = ['Pipeline', 'EventQueue', 'PrAutomationTrigger'];
+
 /** These have to look at their new surroundings, whether or not they were due. */
-const LOOKING = [...EMITTERS, 'Application', 'Pipeline', 'Target', 'NotificationRouter', 'ScmConnection'];
+const LOOKING = [...EMITTERS, ...PROPOSING, 'Application', 'Target', 'NotificationRouter', 'ScmConnection'];
 
 type Emitter = Resource<unknown, RepositoryStatus>;
 

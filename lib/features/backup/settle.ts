@@ -5,6 +5,7 @@ import type { Application } from '../../model/application.ts';
 import type { Chain } from '../../model/chain.ts';
 import type { Event } from '../../model/event.ts';
 import type { Fleet } from '../../model/fleet.ts';
+import type { Flow } from '../../model/flow.ts';
 import type { Job } from '../../model/job.ts';
 import { KINDS } from '../../model/kinds.ts';
 import type { Follower } from '../../model/notify.ts';
@@ -80,6 +81,11 @@ const SETTLE: Record<string, (resource: never, now: number) => void> = {
   },
   Proposal({ status }: Proposal) {
     status.restored = true;
+    // The old installation may have written it since, and another proposal after that.
+    status.heldSecret &&= 'unsure';
+  },
+  Flow({ status }: Flow) {
+    for (const environment of status.environments) environment.told = undefined;
   },
   Event({ spec }: Event) {
     spec.epoch = FROM_BACKUP;
