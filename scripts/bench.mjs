@@ -6,7 +6,10 @@ import { root } from './build-stamp.mjs';
 /** Each is a file of test/bench that exports `main(root, bundles)`, with the programs there that it starts. */
 const COMMANDS = {
   main: ['race', 'remote', 'distant'],
+  functions: [],
   lists: ['remote', 'lists-server'],
+  burst: ['remote'],
+  inputs: ['remote'],
   soak: ['remote', 'probe'],
 };
 

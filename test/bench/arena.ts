@@ -33,7 +33,7 @@ function rolledOut({ metadata, spec: { replicas } }) {
 export async function startArena(dir, plan) {
   const cluster = await startCluster(join(dir, 'cluster'), { controllers: false });
   const remote = fork(plan.remote);
-  const [url] = await once(remote, 'message');
+  const [{ url, path: gitDir }] = await once(remote, 'message');
   const client = rawClient(cluster);
   let ownRequests = 0;
   let stopped = false;
@@ -68,6 +68,7 @@ export async function startArena(dir, plan) {
   return {
     dir,
     url,
+    gitDir,
     cluster,
     kube,
     processes,

@@ -4,4 +4,4 @@ import { newRepo } from '../support/git.ts';
 const repo = await newRepo({ token: undefined });
 process.on('message', async (files) => process.send(await repo.commit(files)));
 process.on('disconnect', () => repo.stop());
-process.send(repo.url);
+process.send({ url: repo.url, path: repo.path });

@@ -27,23 +27,33 @@ function change([path, content]: [string, Files[string]]) {
   return [`M 160000 ${content.submodule} ${quoted}\n`];
 }
 
-/** Writes commits straight into a bare repository, with one process each. */
+interface NewCommit {
+  files: Files;
+  message?: string;
+  author?: string;
+}
+
+/** Writes a line of commits straight into a bare repository, with one process. Returns their ids. */
+export async function writeCommits(path: string, branch: string, parent: string | undefined, commits: NewCommit[]) {
+  const script = commits.flatMap(({ files, message = 'Change files', author = 'Tester <tester@example.com>' }, n) => [
+    `commit refs/heads/${branch}\nmark :1\ncommitter ${author} now\n`,
+    ...data(message),
+    parent && n === 0 ? `from ${parent}\n` : '',
+    ...Object.entries(files).flatMap(change),
+    '\nget-mark :1\n',
+  ]);
+  const args = ['-c', 'core.fsync=none', 'fast-import', '--quiet', '--force', '--date-format=now'];
+  return (await runGit(path, args, Buffer.concat(script.map((part) => Buffer.from(part))))).split('\n');
+}
+
 function branchOf(path: string, branch: string, from?: string) {
   let head = from;
   let parent: string | undefined;
   let lastFiles: Files = {};
 
-  async function write(files: Files, message: string, author = 'Tester <tester@example.com>') {
-    const script = [
-      `commit refs/heads/${branch}\nmark :1\ncommitter ${author} now\n`,
-      ...data(message),
-      parent ? `from ${parent}\n` : '',
-      ...Object.entries(files).flatMap(change),
-      '\nget-mark :1\n',
-    ];
-    const args = ['-c', 'core.fsync=none', 'fast-import', '--quiet', '--force', '--date-format=now'];
+  async function write(files: Files, message: string, author?: string) {
     lastFiles = files;
-    head = await runGit(path, args, Buffer.concat(script.map((part) => Buffer.from(part))));
+    [head] = await writeCommits(path, branch, parent, [{ files, message, author }]);
     return head;
   }
 
