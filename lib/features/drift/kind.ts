@@ -1,16 +1,14 @@
 import { MINUTE, SECOND } from '../../base/clock.ts';
-import { fingerprint } from '../../base/digest.ts';
 import { Duration } from '../../base/duration.ts';
 import type { Application } from '../../model/application.ts';
 import type { Drift, DriftStatus } from '../../model/drift.ts';
 import type { Kind, Reconciled, Turn } from '../../model/kind.ts';
 import type { Repository } from '../../model/repository.ts';
 import type { Target } from '../../model/target.ts';
-import type { StoredClaims } from '../../store/claims.ts';
-import { isCheckable } from '../delivery/observation.ts';
 import { type DeliveryServices, settingFrom } from '../delivery/setting.ts';
 import { Memories } from './memories.ts';
-import { type Subject, Sweep } from './sweep.ts';
+import { callRoll } from './roll.ts';
+import { isSubject, type Subject, Sweep } from './sweep.ts';
 import { schedulePlans } from './terraform.ts';
 
 const DEFAULT_INTERVALS = { kubernetes: MINUTE, terraform: 30 * MINUTE };
@@ -30,14 +28,16 @@ export class DriftKind implements Kind<Drift> {
     const { store, clock } = this.services;
     const { id, status, dueAt = Number.POSITIVE_INFINITY } = turn.resource;
     const startedAt = clock.now();
-    // Refreshes come in bursts, which the lease folds into one more check.
-    if (dueAt > startedAt + SECOND) await turn.checkpoint();
-    const [target, claims] = await Promise.all([
+    const [target, marks, earlier] = await Promise.all([
       store.getLive<Target>({ kind: 'Target', id }),
-      this.services.claims.all(id),
+      this.services.marks.all(id),
+      this.memories.recall(turn.resource),
+      // Refreshes come in bursts, which the lease folds into one more check.
+      dueAt > startedAt + SECOND && turn.checkpoint(),
     ]);
     if (!target) return { status: {}, deleted: true };
-    const applications = await this.applicationsOn(id, claims);
+    const { roll, copied } = await callRoll(this.services, id, marks, target.spec.terraform ? undefined : earlier.roll);
+    const applications = roll.entries.flatMap(({ application }) => application ?? []);
     const subjects = await this.subjectsAmong(applications, target);
     const interval = intervalOf(target, applications);
 
@@ -45,9 +45,10 @@ export class DriftKind implements Kind<Drift> {
       const on = interval !== undefined && target.spec.terraform.driftDetectionEnabled;
       return { status: {}, wakeAt: on ? await schedulePlans(this.services, subjects, interval) : undefined };
     }
-    const sweep = new Sweep(this.services, await this.memories.recall(turn.resource), fingerprint(claims));
+    const sweep = new Sweep(this.services, earlier.inspections ?? {}, roll.claims, copied);
     const whole = await sweep.over(subjects, () => Date.now() < turn.deadline - HAND_OVER_BEFORE);
-    const memory = sweep.learned() ? await this.memories.keep(id, sweep.memory) : status.memory;
+    const learned = sweep.learned() || roll !== earlier.roll;
+    const memory = learned ? await this.memories.keep(id, { roll, inspections: sweep.inspections }) : status.memory;
     if (!whole) return { status: { ...status, memory }, wakeAt: clock.now() };
     return {
       status: { checkedAt: startedAt, endedAt: clock.now(), earlierAt: status.checkedAt, memory },
@@ -55,27 +56,18 @@ export class DriftKind implements Kind<Drift> {
     };
   }
 
-  private async applicationsOn(target: string, listed: StoredClaims[]): Promise<Application[]> {
-    const { store } = this.services;
-    const all = await Promise.all(
-      listed.map(({ application: id }) => store.getLive<Application>({ kind: 'Application', id })),
-    );
-    return all.flatMap((each) => (each?.spec.target === target ? each : []));
-  }
-
-  /** Those that have something to be compared with, and are not being deployed. */
   private async subjectsAmong(applications: Application[], target: Target): Promise<Subject[]> {
     const ids = [...new Set(applications.map(({ spec }) => spec.repository))];
     const found = await Promise.all(
       ids.map((id) => this.services.store.getLive<Repository>({ kind: 'Repository', id })),
     );
     const repositories = new Map(ids.map((id, index) => [id, found[index]]));
-    return applications.flatMap((application) => {
-      const setting = settingFrom(application, repositories.get(application.spec.repository), target);
-      return !setting.blocked && isCheckable(application, setting.grant?.mode === 'observe')
-        ? { application, setting }
-        : [];
-    });
+    return applications
+      .map((application) => ({
+        application,
+        setting: settingFrom(application, repositories.get(application.spec.repository), target),
+      }))
+      .filter(isSubject);
   }
 }
 

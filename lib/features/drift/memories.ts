@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { fingerprint } from '../../base/digest.ts';
 import type { Drift, Inspection } from '../../model/drift.ts';
 import type { Blobs } from '../../store/blobs.ts';
+import type { Roll } from './roll.ts';
 
 /** An inspection, with a digest of all that it depended on outside the target. */
 export interface Remembered {
@@ -9,14 +10,22 @@ export interface Remembered {
   inspection: Inspection;
 }
 
-/** By an application's id and a render's digest. */
-export type Memory = Record<string, Remembered>;
+/** By an application's id and a render's role. */
+export type Inspections = Record<string, Remembered>;
+
+export interface Memory {
+  roll?: Roll;
+  inspections?: Inspections;
+}
+
+/** Each takes some 10 KB of memory. */
+const MAX_CACHED_APPLICATIONS = 20_000;
 
 /** What each target's last check saw. Each entry says what it holds for, so an old or lost one only costs time. */
 export class Memories {
   private readonly cache = new LRUCache<string, { digest: string; memory: Memory }>({
-    maxSize: 50_000,
-    sizeCalculation: ({ memory }) => Object.keys(memory).length + 1,
+    maxSize: MAX_CACHED_APPLICATIONS,
+    sizeCalculation: ({ memory }) => Object.keys(memory.inspections ?? {}).length + 1,
   });
 
   constructor(private readonly blobs: Blobs) {}
