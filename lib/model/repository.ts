@@ -87,6 +87,8 @@ export interface RepositoryStatus {
   watched?: string | undefined;
   /** A blob of the `SharedWatchers` under `.pipe/` if there are any, and a digest of what they were read from. */
   watchers?: { stamp: string; blob: string | undefined } | undefined;
+  /** While `idleStampOf` gives this, only another commit calls for a pass. */
+  idle?: string | undefined;
   checkedAt?: number;
   /** When the last pass began that asked the outside on behalf of all whose period was up. */
   lookedAt?: number | undefined;

@@ -12,7 +12,7 @@ import { displayNameOf } from './names.ts';
 import type { Findings } from './pass.ts';
 import type { RosterEntry } from './roster.ts';
 
-const POLL = MINUTE;
+export const POLL = MINUTE;
 /** Long enough for the deployments of a commit to get ahead of the pass that looks outside. */
 const SOON = 2 * SECOND;
 const MAX_DIRTY_IN_ITEM = 200;
