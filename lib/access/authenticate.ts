@@ -5,7 +5,13 @@ import { isBound } from '../model/bindings.ts';
 import { hasEnded, type Job } from '../model/job.ts';
 import { type Identity, PERMISSIONS, type Principal } from '../model/principal.ts';
 import type { SecretRef, Secrets } from '../model/secret.ts';
-import { actorOf, commonCeiling, type FederatedCredential, type ServiceAccount } from '../model/service-account.ts';
+import {
+  actorOf,
+  commonCeiling,
+  type FederatedCredential,
+  nameOfSecret,
+  type ServiceAccount,
+} from '../model/service-account.ts';
 import { ADMIN, isAllowed, roundOf, SIGN_IN, type SignIn } from '../model/sign-in.ts';
 import { isSame } from '../scm/signature.ts';
 import type { Installation } from '../store/installation.ts';
@@ -63,9 +69,11 @@ export async function principalOf(
 
   const account = await store.getLive<ServiceAccount>({ kind: 'ServiceAccount', id: basis.account });
   if (!account) return undefined;
-  const { email, scopes } = account.spec;
+  const { email, scopes, tokenSecret } = account.spec;
   const own = { name: actorOf(account.name), email, permissions, tokenId: id };
   const scoped = commonCeiling(ceiling, scopes);
+  if (basis.origin === 'secret')
+    return tokenSecret && nameOfSecret(tokenSecret) === basis.secret ? { ...own, ceiling: scoped } : undefined;
   if (basis.origin === 'assumed') {
     const { issuer, by } = basis;
     if (issuer && !(isWelcome(issuer, by) && (await mayAssume(store, by, account)))) return undefined;

@@ -10,10 +10,12 @@ export type Basis =
   | { origin: 'sign-in' | 'personal'; issuer: string; email: string; groups: string[] }
   /** A CI job's. `spentUntil` is when the token that was exchanged for it can no longer be presented. */
   | { origin: 'exchange'; account: string; credentials: string[]; spentUntil: number }
+  /** It was written to this Secret, as `NAMESPACE/NAME`. */
+  | { origin: 'secret'; account: string; secret: string }
   /** With an `issuer`, `by` has signed in there, and has the groups that it gave. Otherwise `by` is an admin's token. */
   | { origin: 'assumed'; account: string; by: Identity; issuer?: string | undefined };
 
-export const ORIGINS = ['made', 'sign-in', 'personal', 'exchange', 'assumed'] as const;
+export const ORIGINS = ['made', 'sign-in', 'personal', 'exchange', 'assumed', 'secret'] as const;
 export type Origin = (typeof ORIGINS)[number];
 
 export interface TokenSpec {
@@ -74,7 +76,7 @@ export function isSession(spec: TokenSpec): boolean {
 }
 
 export function listedUntil(spec: TokenSpec): number {
-  return spec.expiresAt + (isSession(spec) ? 0 : SHOWN_EXPIRED);
+  return spec.expiresAt + (isSession(spec) || originOf(spec) === 'secret' ? 0 : SHOWN_EXPIRED);
 }
 
 /** An exchange's item is also what refuses the same token a second time. */

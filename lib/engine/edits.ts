@@ -17,7 +17,7 @@ const MAX_OUTBOX_LENGTH = 80_000;
 export class Edits {
   constructor(
     private readonly services: EngineServices,
-    private readonly signature: Signature = {},
+    readonly signature: Signature = {},
   ) {}
 
   /** The same edits, with this on each of their events. */

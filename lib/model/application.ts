@@ -1,10 +1,12 @@
 import * as z from 'zod';
 import type { OwnAccess } from './access.ts';
+import type { Credits } from './authors.ts';
 import type { CustomRun } from './custom-run.ts';
 import type { Hold, Removal, Strategy } from './definition.ts';
 import type { DriftSettings, Observation } from './drift.ts';
 import type { Health } from './health.ts';
 import type { LostRunner, PlanReport, Writer } from './job.ts';
+import type { ObjectRef } from './manifest.ts';
 import type { Mention } from './notify-events.ts';
 import type { ShownPin } from './pins.ts';
 import type { ChainBlock } from './render.ts';
@@ -26,6 +28,8 @@ export interface Commit {
   at?: number | undefined;
   /** What was fetched beside it. */
   sources?: ShownPin[] | undefined;
+  /** That of the application's `credits` when it was read. */
+  round?: number | undefined;
 }
 
 export type Skips = Record<string, string>;
@@ -49,6 +53,8 @@ export interface Desired {
   render: string;
   /** A digest of the claims as they were stored. */
   claims: string;
+  /** Kept only on a target with `forbidSelf`, or in a pipeline that may lead to one. */
+  credits?: Credits | undefined;
   onCommit: boolean;
   onCommand: boolean;
   terraform?: true | undefined;
@@ -129,6 +135,8 @@ export interface Order {
   backTo?: number | undefined;
   /** For a cron run: how it differs from any other. */
   cron?: Cron | undefined;
+  /** For a self-heal after late writes: the keys of the only objects that it restores. */
+  repairs?: string[] | undefined;
 }
 
 export interface Deployment extends Run, Order {
@@ -179,6 +187,8 @@ export interface Holdings {
   releases: Release[];
   /** The target has been changed since the newest release. */
   unsettled: boolean;
+  /** The inventory entries of what workers wrote after they had been replaced, until that is repaired. */
+  lateWrites?: ObjectRef[] | undefined;
   terraform?: TerraformHoldings;
   /** How far the last run that had hooks got with them. It has no event if it had no reason to run them. */
   hooks?: {
@@ -207,13 +217,6 @@ export interface Retry {
   at?: number | undefined;
 }
 
-export interface Authorship {
-  /** The last render that was approved. */
-  approved: string | undefined;
-  /** Who wrote the renders since that and the last success, each with their latest, oldest first. */
-  unapproved: (Pick<Commit, 'author' | 'email'> & { render: string })[];
-}
-
 export interface ApplicationStatus {
   /** The installation's epoch at the last turn. */
   epoch?: number;
@@ -226,8 +229,6 @@ export interface ApplicationStatus {
   held?: Deployment | undefined;
   /** The digest of the one revision that has a permit. */
   permitted?: string | undefined;
-  /** Kept only on a target with `forbidSelf`. */
-  authorship?: Authorship | undefined;
   /** What is wrong with its dependencies. */
   fault?: string | undefined;
   last?: {
@@ -277,6 +278,7 @@ export type Command =
   | { type: 'observed'; observed: Observation; health: Health | undefined }
   /** Plan, to find a Terraform application's drift. */
   | { type: 'check' }
+  | { type: 'late-write'; object: ObjectRef }
   | { type: 'forget' };
 
 export type Application = Resource<ApplicationSpec, ApplicationStatus, Command>;

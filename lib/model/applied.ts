@@ -17,6 +17,16 @@ export interface Shelf {
   files: Record<string, string>;
   /** What was asked for the applications of files that have been deleted, until a pass has seen to it. With a digest, they go as the document with that digest says. */
   removed: Record<string, Removal | { digest: string }>;
+  /** The latest, oldest first. */
+  edits?: ShelfEdit[];
+}
+
+export interface ShelfEdit {
+  /** The blob of the shelf that it was made to. */
+  parent: string | undefined;
+  authors: string[];
+  /** The blobs of each file's text before and after, where it has one. */
+  changed: Record<string, string[]>;
 }
 
 export interface AppliedSpec {

@@ -21,6 +21,10 @@ export const Bindings = z.strictObject({
 });
 export type Bindings = z.infer<typeof Bindings>;
 
+/** Those of DeploymentSettings, which also say who may apply services and GitRepositories. */
+export const SettingsBindings = Bindings.extend({ create: BindingList.optional(), git: BindingList.optional() });
+export type SettingsBindings = z.infer<typeof SettingsBindings>;
+
 export function isBound(who: Identity, bindings: Binding[] = []): boolean {
   return bindings.some(
     ({ UserID, userEmail, groupName }) =>

@@ -1,4 +1,5 @@
 import type { Holdings } from './application.ts';
+import { type Authors, authorsSince, type Credits } from './authors.ts';
 import type { Health } from './health.ts';
 import type { Manifest } from './manifest.ts';
 import type { Labels } from './names.ts';
@@ -82,6 +83,14 @@ export interface PipelineSpec {
   /** Each comes after all that lead to it. */
   stages: PipelineStage[];
   edges: Edge[];
+  /** Of its document, if its source has a target with `forbidSelf`. */
+  credits?: Credits | undefined;
+}
+
+/** How far a promotion goes in the credits of the stages that it comes from, and of the pipeline's document. */
+export interface Rounds {
+  stages: Record<string, number | undefined>;
+  document: number | undefined;
 }
 
 export interface StageState {
@@ -90,9 +99,13 @@ export interface StageState {
   passed?: string | undefined;
   /** A blob of the render that each of its applications ran when it was last healthy. */
   witnesses?: string | undefined;
-  /** Who wrote the commits that brought `received` and `passed` into the pipeline. */
-  inherited?: string[] | undefined;
-  authors?: string[] | undefined;
+  /** Whose changes `received` has brought, since the last cargo with which it was healthy. */
+  carried?: Authors | undefined;
+  /** Those of `received`, and of that last cargo. */
+  rounds?: Rounds | undefined;
+  settled?: Rounds | undefined;
+  /** Of all that it has been healthy with. */
+  credits?: Credits | undefined;
   /** The context that its pull requests are for, and how many there have been. `seen` is each service's last news. */
   proposing?: { digest: string; round: number; seen?: Record<string, string>; merged?: true };
   /** Why it is not healthy with what it has received. */
@@ -168,6 +181,11 @@ export function newPipelineStatus(): PipelineStatus {
 
 export function edgeKey({ from, to }: Pick<Edge, 'from' | 'to'>): string {
   return `${from} -> ${to}`;
+}
+
+/** Whose changes a promotion along an edge brings to the next stage. */
+export function authorsCrossing({ stages }: PipelineStatus, { from, to }: Pick<Edge, 'from' | 'to'>): Authors {
+  return authorsSince(stages[from]?.credits, stages[to]?.settled?.stages[from]);
 }
 
 /** What a command must name. It covers the cargo, the gate and the attempt. */

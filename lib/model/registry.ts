@@ -1,5 +1,6 @@
 import { fingerprint } from '../base/digest.ts';
 import { APPLIED } from './applied.ts';
+import type { Credits } from './authors.ts';
 import type { Labels } from './names.ts';
 import type { Ref, Resource } from './resource.ts';
 
@@ -41,6 +42,8 @@ export interface DocumentRecord {
   spec?: unknown;
   problem?: string | undefined;
   applications?: string[] | undefined;
+  /** For one that has Jobs, if its source has a target with `forbidSelf`. */
+  credits?: Credits | undefined;
   /** The resource that it declares, and a digest of what was last written there. */
   resource?: (Ref & { written?: string | undefined }) | undefined;
   /** Resolving it asks a target or a secret store. */

@@ -12,8 +12,27 @@ export interface ServiceAccountSpec {
   scopes: Allowance[];
   tokenExpiry?: number | undefined;
   assumeBindings?: Binding[] | undefined;
+  /** The Secret on the management cluster in which a token is kept. */
+  tokenSecret?: SecretName | undefined;
 }
-export type ServiceAccount = Resource<ServiceAccountSpec>;
+
+interface SecretName {
+  namespace: string;
+  name: string;
+}
+
+export interface KeptSecret extends SecretName {
+  target: string;
+}
+
+export type ServiceAccount = Resource<
+  ServiceAccountSpec,
+  { secret?: KeptSecret | undefined; problem?: string | undefined }
+>;
+
+export function nameOfSecret({ namespace, name }: SecretName): string {
+  return `${namespace}/${name}`;
+}
 
 export interface FederatedCredentialSpec {
   issuer: string;

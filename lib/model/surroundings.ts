@@ -1,4 +1,5 @@
 import type { ConfigReader, ConfigRef } from './config.ts';
+import type { History } from './history.ts';
 import type { Manifest, ObjectRef } from './manifest.ts';
 import type { Render, RenderedObject } from './render.ts';
 import type { Selection } from './selection.ts';
@@ -66,6 +67,8 @@ export interface Fetched<T> extends Omit<Pin, 'source'> {
   content: T;
   /** The same source may give something else later. */
   floats: boolean;
+  /** For a git source. */
+  history?: History | undefined;
 }
 
 /**

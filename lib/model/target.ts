@@ -129,6 +129,10 @@ export const TargetSpec = z
 export type KubernetesTarget = z.infer<typeof Kubernetes>;
 export type TargetSpec = z.infer<typeof TargetSpec>;
 
+export function isManagement({ id, spec: { kubernetes } }: Target): boolean {
+  return kubernetes?.management ?? (!!kubernetes && id === 'mgmt');
+}
+
 export function requiredApprovalOf({ approvals }: TargetSpec): Approvers | undefined {
   return approvals?.required ? { approvers: approvals.approvers, minimum: approvals.minimum ?? 1 } : undefined;
 }

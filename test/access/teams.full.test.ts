@@ -83,11 +83,11 @@ test("two teams sign in, a lead approves another's change, and each team's audit
   await eventually(async () => expect(await Promise.all([ann, eve, davit].map(counts))).toEqual([1, 1, 2]));
 });
 
-test("another's commit on top of one's own does not let one approve it, until someone else has", async () => {
+test("another's commit on top of one's own does not let one approve it, until a deployment with it has succeeded", async () => {
   const { davit, push, ann, bo, cy } = await startTeams();
   await push('ann', '1');
   const covered = await push('bo', '2');
-  await expect(approve(ann, covered)).rejects.toMatchObject(refused(403, 'an earlier change'));
+  await expect(approve(ann, covered)).rejects.toMatchObject(refused(403, 'needs someone else'));
 
   await bo.client.call('POST /v1/deployments/{id}/reject', { id: covered.id, body: {} });
   await davit.finished('web', covered.id);
@@ -101,6 +101,8 @@ test("another's commit on top of one's own does not let one approve it, until so
   expect((await davit.finished('web', broken.id)).status).toBe('FAILURE');
 
   const mended = await push('bo', '4');
-  await approve(ann, mended);
+  await expect(approve(ann, mended)).rejects.toMatchObject(refused(403, 'needs someone else'));
+  await approve(cy, mended);
   expect((await davit.finished('web', mended.id)).status).toBe('SUCCESS');
+  await approve(ann, await push('bo', '5'));
 });

@@ -71,7 +71,7 @@ test.each([
   ['must limit a claim', credential(ISSUER, { claimsLike: undefined })],
   ['must limit a claim', credential(ISSUER, { claimsLike: { aud: 'davit', sub: '.+' } })],
   ['RE2', credential(ISSUER, { claimsLike: { sub: '(?!x)' } })],
-  ['tokenSecretRef is not supported: .*FederatedCredential', account({ tokenSecretRef: { name: 'ci' } })],
+  ['at least 30m beside tokenSecretRef', account({ tokenSecretRef: { name: 'ci' }, tokenExpiry: '5m' })],
   ['such as service.write', account({ scopes: [{ api: 'updateService' }] })],
   ['needs an api', account({ scopes: [{ identifier: 'shop' }] })],
   ['name a Project', account({ scopes: [{ api: 'read', ids: ['0b6f8c5e-7d0a-4a53-9a43-1f6f3c2d9e10'] }] })],

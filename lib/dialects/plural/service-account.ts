@@ -1,14 +1,16 @@
 import * as z from 'zod';
+import { HOUR } from '../../base/clock.ts';
 import { Span } from '../../base/span.ts';
-import type { Source } from '../../base/validate.ts';
+import { type Source, validate } from '../../base/validate.ts';
 import { BindingList } from '../../model/bindings.ts';
 import { ClaimsLike, tellsApart } from '../../model/claims-like.ts';
-import { Name } from '../../model/names.ts';
+import { Name, NamespaceName } from '../../model/names.ts';
 import { type Allowance, PERMISSIONS, type Permission, SORTS, type Sort } from '../../model/principal.ts';
 import { commonCeiling } from '../../model/service-account.ts';
 import { Email, Issuer } from '../../model/sign-in.ts';
 import type { Declaration } from '../declaration.ts';
-import { Reconciliation, readPlural, refused } from './common.ts';
+import { ObjectName } from '../object.ts';
+import { Reconciliation, readPlural } from './common.ts';
 
 const UNLIMITED: Allowance[] = [{ permissions: PERMISSIONS }];
 
@@ -50,23 +52,28 @@ const Scope = z
     return [api ?? [], apis].flat().map((each) => ({ ...allowanceOf(each), projects }));
   });
 
-export const AccountSpec = z.strictObject({
-  email: Email,
-  allowedScopes: Apis,
-  scopes: z.array(Scope).max(20).default([]),
-  tokenExpiry: Span.optional(),
-  tokenSecretRef: refused(
-    'Davit keeps no token. Use a FederatedCredential, or "davit token create --service-account NAME"',
-  ),
-  assumeBindings: BindingList.optional(),
-  reconciliation: Reconciliation,
-});
+export const AccountSpec = z
+  .strictObject({
+    email: Email,
+    allowedScopes: Apis,
+    scopes: z.array(Scope).max(20).default([]),
+    tokenExpiry: Span.optional(),
+    tokenSecretRef: z.strictObject({ name: ObjectName, namespace: NamespaceName.optional() }).optional(),
+    assumeBindings: BindingList.optional(),
+    reconciliation: Reconciliation,
+  })
+  .refine(({ tokenSecretRef, tokenExpiry = HOUR }) => !tokenSecretRef || tokenExpiry >= HOUR / 2, {
+    path: ['tokenExpiry'],
+    error: 'must be at least 30m beside tokenSecretRef, so that each token is replaced in time',
+  });
 
 export function readServiceAccount(source: Source): Declaration {
   const { spec, ...metadata } = readPlural(AccountSpec, source);
-  const { email, tokenExpiry, assumeBindings } = spec;
+  const { email, tokenExpiry, assumeBindings, tokenSecretRef: ref } = spec;
+  const home = () => validate(NamespaceName.default('default'), source, { at: ['metadata', 'namespace'] });
+  const tokenSecret = ref && { namespace: ref.namespace ?? home(), name: ref.name };
   const scopes = commonCeiling(spec.scopes.length > 0 ? spec.scopes.flat() : UNLIMITED, limitOf(spec.allowedScopes));
-  return { kind: 'ServiceAccount', ...metadata, spec: { email, scopes, tokenExpiry, assumeBindings } };
+  return { kind: 'ServiceAccount', ...metadata, spec: { email, scopes, tokenExpiry, assumeBindings, tokenSecret } };
 }
 
 export const CredentialSpec = z.strictObject({

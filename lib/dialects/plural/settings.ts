@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { HttpUrl } from '../../base/http.ts';
 import type { Offered, ProviderSpec } from '../../model/analysis.ts';
-import { Bindings } from '../../model/bindings.ts';
+import { SettingsBindings } from '../../model/bindings.ts';
 import type { Filed } from '../filed.ts';
 import { Reconciliation, refused } from './common.ts';
 import { parserOf } from './document.ts';
@@ -9,7 +9,6 @@ import { checkIsOperators } from './observability-provider.ts';
 import { Reference, SecretKeySelector } from './references.ts';
 import { at, type PluralKind, type Resolver } from './resolver.ts';
 
-const FOR_ADMINS = refused('only administrators declare clusters and repositories. Give a Group admin: true');
 const off = (why: string) =>
   z.looseObject({ enabled: z.literal(false, { error: `is not supported: ${why}` }).optional() }).optional();
 
@@ -42,7 +41,7 @@ const parse = parserOf(
           connectionRef: refused("name the connection in each Repository's scm.connection"),
         })
         .optional(),
-      bindings: Bindings.extend({ create: FOR_ADMINS, git: FOR_ADMINS }).optional(),
+      bindings: SettingsBindings.optional(),
       prometheusConnection: Connection.optional(),
       lokiConnection: Connection.optional(),
       cost: refused('Davit has no cost management'),

@@ -1,52 +1,56 @@
 import { permissionsEverywhere } from '../../model/access.ts';
-import { type Application, type Authorship, type Deployment, isForward } from '../../model/application.ts';
-import type { Edge, Pipeline } from '../../model/pipeline.ts';
+import type { Application, Deployment } from '../../model/application.ts';
+import { type Authors, authorsSince, NO_AUTHORS, together } from '../../model/authors.ts';
+import { authorsCrossing, type Edge, type Pipeline } from '../../model/pipeline.ts';
 import { isAuthor, isCalled, isInGroup, type Principal } from '../../model/principal.ts';
-import type { Approval, StageRun } from '../../model/run.ts';
+import type { Approval } from '../../model/run.ts';
 import type { Target } from '../../model/target.ts';
 import type { Services } from '../services.ts';
 
-const MAX_AUTHORS = 50;
+function isAdministrator(caller: Principal): boolean {
+  return permissionsEverywhere(caller).includes('admin');
+}
 
 /** Why a stage that names its approvers takes no answer from the caller. An administrator may stand in for them. */
 export function unlistedFault(caller: Principal, { approvers }: Approval): string | undefined {
-  if (!approvers || permissionsEverywhere(caller).includes('admin')) return undefined;
+  if (!approvers || isAdministrator(caller)) return undefined;
   if (approvers.some((each) => isCalled(caller, each) || isInGroup(caller, each))) return undefined;
   return `${caller.name} is not one of this stage's approvers (${approvers.join(', ')})`;
 }
 
-/** Keeps track of whose work nobody has approved yet, so that a commit on top of it does not let them approve it. */
-export function authorshipOf({ spec, status }: Application, target: Target | undefined): Authorship | undefined {
-  if (!spec.desired || !target?.spec.approvals?.forbidSelf) return undefined;
-  const { active, authorship, holdings } = status;
-  const approved = active?.stages.some(isApproved) ? active.render : authorship?.approved;
-  const { author, email } = spec.desired.revision.commit;
-  const others = (authorship?.unapproved ?? []).filter((each) => each.author !== author || each.email !== email);
-  const all = [...others, { author, email, render: spec.desired.render }];
-  const settled = all.findLastIndex(({ render }) => render === approved || render === holdings.releases[0]?.render);
-  return { approved, unapproved: all.slice(settled + 1).slice(-MAX_AUTHORS) };
-}
-
-function isApproved({ approval }: StageRun): boolean {
-  return !!approval && approval.approvedBy.length >= (approval.minimum ?? 1);
+/** Why a target with `forbidSelf` takes no approval from the caller, of something with these authors. */
+export function selfApprovalFault(
+  caller: Principal,
+  { authors, unknownAuthors }: Authors,
+  what: string,
+  target: string,
+): string | undefined {
+  if (isAuthor(caller, authors))
+    return `${caller.name} wrote or asked for a change in ${what}, and ${target} needs someone else to approve`;
+  if (!unknownAuthors || isAdministrator(caller)) return undefined;
+  return `${target} forbids approving one's own change, and not all the authors of ${what} are known: ${unknownAuthors}. An administrator can approve it`;
 }
 
 /** Why a deployment's target needs someone other than the caller to approve it. */
 export function ownWorkFault(
   caller: Principal,
-  { status }: Application,
+  application: Application,
   deployment: Deployment,
   target: Target | undefined,
 ): string | undefined {
   if (!target?.spec.approvals?.forbidSelf) return undefined;
-  const { id, actor, person, commit } = deployment;
-  const needs = `and ${target.name} needs someone else to approve`;
-  if (isAuthor(caller, [actor, person, commit?.author, commit?.email]))
-    return `${caller.name} wrote or asked for ${id}, ${needs}`;
-  const earlier = (status.authorship?.unapproved ?? []).flatMap(({ author, email }) => [author, email]);
-  return isForward(deployment) && isAuthor(caller, earlier)
-    ? `${caller.name} wrote an earlier change that nobody has approved, ${needs}`
-    : undefined;
+  return selfApprovalFault(caller, authorsOf(application, deployment), deployment.id, target.name);
+}
+
+function authorsOf({ spec, status }: Application, { cause, actor, person, commit, render }: Deployment): Authors {
+  const [release] = status.holdings.releases;
+  const askers = { authors: [actor, person ?? []].flat() };
+  const goesBack = cause === 'rollback' || cause === 'heal';
+  // What has been deployed before carries nothing new, and is still its author's.
+  const again = commit && (goesBack || render === release?.render);
+  const writer = again ? { authors: [commit.author, commit.email ?? []].flat() } : NO_AUTHORS;
+  const carried = goesBack ? NO_AUTHORS : authorsSince(spec.desired?.credits, release?.commit.round);
+  return together([askers, writer, carried]);
 }
 
 /** The same for a gate, by the targets of the stage that it leads to, and of the Jobs on the way. */
@@ -54,16 +58,19 @@ export async function ownPromotionFault(
   { store }: Services,
   caller: Principal,
   pipeline: Pipeline,
-  { from, to, gates }: Edge,
+  edge: Edge,
 ): Promise<string | undefined> {
-  if (!isAuthor(caller, pipeline.status.stages[from]?.authors ?? [])) return undefined;
-  const { services = [] } = pipeline.spec.stages.find(({ name }) => name === to) ?? {};
+  const { spec, status } = pipeline;
+  const { services = [] } = spec.stages.find(({ name }) => name === edge.to) ?? {};
   const ids = services.flatMap(({ applications }) => applications);
   const promoted = await Promise.all(ids.map((id) => store.get<Application>({ kind: 'Application', id })));
-  const ofJobs = gates.flatMap((gate) => (gate.type === 'JOB' ? gate.target : []));
+  const ofJobs = edge.gates.flatMap((gate) => (gate.type === 'JOB' ? gate.target : []));
+  const ofDocument = authorsSince(spec.credits, status.stages[edge.to]?.settled?.document);
   for (const name of new Set([...promoted.map((each) => each?.spec.target), ...ofJobs])) {
-    if (name && (await store.getLive<Target>({ kind: 'Target', id: name }))?.spec.approvals?.forbidSelf)
-      return `${caller.name} wrote what is promoted, and ${name} needs someone else to approve`;
+    if (!name || !(await store.getLive<Target>({ kind: 'Target', id: name }))?.spec.approvals?.forbidSelf) continue;
+    const authors = together([authorsCrossing(status, edge), ofJobs.includes(name) ? ofDocument : NO_AUTHORS]);
+    const fault = selfApprovalFault(caller, authors, `the promotion to ${edge.to}`, name);
+    if (fault) return fault;
   }
   return undefined;
 }

@@ -8,11 +8,12 @@ import type { Kind, Reconciled, Turn } from '../../model/kind.ts';
 import type { Repository, RepositorySpec, RepositoryStatus } from '../../model/repository.ts';
 import type { Target } from '../../model/target.ts';
 import type { Discovery } from '../delivery/discovery.ts';
-import { type SurroundingsOf, surrounded, type Targets } from '../delivery/granted.ts';
+import { type SurroundingsOf, settingsOf, surrounded, type Targets } from '../delivery/granted.ts';
 import { Pass } from '../delivery/pass.ts';
 import { Publisher } from '../delivery/publisher.ts';
 import type { RosterEntry } from '../delivery/roster.ts';
 import type { PassServices } from '../registry/world.ts';
+import { historyOf } from './history.ts';
 
 /** Takes the applied documents for a commit of a repository that is granted every target. */
 export class AppliedKind implements Kind<AppliedDocuments> {
@@ -38,7 +39,9 @@ export class AppliedKind implements Kind<AppliedDocuments> {
         async ([file, text]) => [file, Buffer.from(await services.blobs.get<string>(text))] as const,
         { concurrency: 50 },
       );
-      const head = { id: ref.slice(0, 40), message: subject, author: actor, tree: memoryTree(files) };
+      const id = ref.slice(0, 40);
+      const history = historyOf(services.blobs, id, shelf);
+      const head = { id, message: subject, author: actor, tree: memoryTree(files), history };
 
       // A target that has gone still counts while it is in use, so that its applications do not move to what is left.
       const used = roster.flatMap(({ target, gone }) => (target && !gone ? target : []));
@@ -47,7 +50,7 @@ export class AppliedKind implements Kind<AppliedDocuments> {
         ...{ url: `${this.host.url}/v1/documents`, branch: 'main', resources: ['.'], admin: true },
         targets: names.map((target) => ({ target, mode: 'deploy' })),
       };
-      const settings = fingerprint([names, targets.map(({ id, spec: { kubernetes } }) => [id, kubernetes])]);
+      const settings = fingerprint([names, settingsOf(targets)]);
       const { cursor } = resource.status;
       const perhaps = cursor?.commit === head.id ? [] : Object.keys(shelf.files);
       const findings = await new AppliedPass(services, { ...resource, spec }, roster, dirty, shelf).examine(

@@ -11,6 +11,7 @@ import type { Removal } from '../../model/definition.ts';
 import type { RosterEntry } from '../delivery/roster.ts';
 import type { Applied } from '../registry/declare.ts';
 import type { Services } from '../services.ts';
+import { noteEdit } from './history.ts';
 
 const MAX_DOCUMENTS = 5000;
 /** A pass sees to a removal within seconds, so only the newest have to be remembered. */
@@ -36,6 +37,11 @@ export class AppliedShelf {
 
   async list(): Promise<DocumentName[]> {
     return Object.keys((await this.load()).shelf.files).map(nameOf);
+  }
+
+  async read(file: string): Promise<Filed | undefined> {
+    const ref = (await this.load()).shelf.files[file];
+    return ref ? filedIn(await this.services.blobs.get<string>(ref), file)[0] : undefined;
   }
 
   /** Stores all of them or none, so that an application and its values change together. With `only`, all others go. */
@@ -119,6 +125,7 @@ export class AppliedShelf {
       const copy = structuredClone(shelf);
       const subject = await change(copy);
       if (!subject) return;
+      noteEdit(shelf, copy, resource?.spec.shelf, [actor, edits.signature.person ?? []].flat());
       const spec = { shelf: await blobs.put(copy), actor, subject };
       await edits.declare(
         {

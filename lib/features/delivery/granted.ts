@@ -5,11 +5,14 @@ import { APPLIED } from '../../model/applied.ts';
 import type { Definition } from '../../model/definition.ts';
 import { type Grant, grantsFor, type Repository, type RepositorySpec } from '../../model/repository.ts';
 import type { Sources, Surroundings } from '../../model/surroundings.ts';
-import type { Target, TargetSpec } from '../../model/target.ts';
+import { isManagement, type Target, type TargetSpec } from '../../model/target.ts';
 import type { Services } from '../services.ts';
 
 /** The granted targets that exist, by name, each with what a render for it may use. */
-export type Targets = Map<string, Surroundings & { sources: Sources; terraform: boolean; about: TargetFacts }>;
+export type Targets = Map<
+  string,
+  Surroundings & { sources: Sources; terraform: boolean; forbidSelf?: boolean | undefined; about: TargetFacts }
+>;
 
 export type SurroundingsOf = (repository: RepositorySpec, target: TargetSpec) => Surroundings & { sources: Sources };
 
@@ -18,6 +21,11 @@ export async function grantedTargets({ store }: Pick<Services, 'store'>, spec: R
   const names = [...new Set(spec.targets.map(({ target }) => target))];
   const targets = await Promise.all(names.map((id) => store.getLive<Target>({ kind: 'Target', id })));
   return targets.flatMap((target) => target ?? []);
+}
+
+/** What of the targets bears on a pass. When that changes, every application is compared. */
+export function settingsOf(targets: Target[]): unknown[] {
+  return targets.map(({ id, spec }) => [id, spec.kubernetes, ...(spec.approvals?.forbidSelf ? ['forbidSelf'] : [])]);
 }
 
 /** Targets that fetch with the same settings share one look, so a source is asked once, and all see the same. */
@@ -31,10 +39,10 @@ export function surrounded(targets: Target[], repository: RepositorySpec, surrou
     return { ...own, sources: looks.get(key) as Sources };
   };
   return new Map(
-    targets.map(({ id, labels, spec }) => {
-      const { eks, management = id === 'mgmt' } = spec.kubernetes ?? {};
-      const about = { labels, management, eks: !!eks, project: spec.project };
-      return [id, { ...around(spec), terraform: !spec.kubernetes, about }];
+    targets.map((target) => {
+      const { id, labels, spec } = target;
+      const about = { labels, management: isManagement(target), eks: !!spec.kubernetes?.eks, project: spec.project };
+      return [id, { ...around(spec), terraform: !spec.kubernetes, forbidSelf: spec.approvals?.forbidSelf, about }];
     }),
   );
 }

@@ -5,10 +5,10 @@ import type { Turn } from '../../model/kind.ts';
 import { SYSTEM } from '../../model/resource.ts';
 import type { Stop } from '../../model/run.ts';
 import { hasNewRevision } from '../../model/standing.ts';
-import { authorshipOf } from '../access/approvers.ts';
 import { takeCronRun } from '../stacks/cron.ts';
 import { holdOn, type Restraints } from './admission.ts';
 import { conduct } from './conduct.ts';
+import { repairOf } from './late-writes.ts';
 import { deploymentId } from './names.ts';
 import { healAt, NOT_COMPARED } from './observation.ts';
 import { mayStart, newDeployment, Queue, WAITING } from './queue.ts';
@@ -48,7 +48,6 @@ export class Intake {
       },
     });
 
-    status.authorship = authorshipOf(resource, setting.target);
     const leaving = status.deletedAt === resource.sequence || runsOf(status).some((run) => givesUp(run) && !run.stop);
     const open = !status.paused && !leaving && !restraints.dependencies.unsettled && !writeFault(setting, 'commit');
     const again = !hasNewRevision(resource) && (retryAt(resource) ?? Number.POSITIVE_INFINITY) <= this.now;
@@ -134,7 +133,9 @@ export class Intake {
       const order = { id, cause, commit: desired.revision.commit, render: desired.render };
       this.queue.enqueue(newDeployment(order, SYSTEM, this.now, resource.version));
     };
-    if (observing && desired.terraform && status.last?.render !== desired.render) plan('observe');
+    const repair = frozen ? undefined : repairOf(resource, id);
+    if (repair) this.queue.trigger(repair, SYSTEM, 'A worker that had been replaced went on to write');
+    else if (observing && desired.terraform && status.last?.render !== desired.render) plan('observe');
     else if (desired.terraform && status.checkAsked) plan('drift');
     else if (!frozen && (healAt(resource) ?? Number.POSITIVE_INFINITY) <= this.now) {
       this.tellOfDrift();

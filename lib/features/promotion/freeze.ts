@@ -1,6 +1,6 @@
 import { timestamp } from '../../base/clock.ts';
 import { fingerprint } from '../../base/digest.ts';
-import { type Application, type Deployment, onlyLooks } from '../../model/application.ts';
+import { type Deployment, onlyLooks } from '../../model/application.ts';
 import type { Ref } from '../../model/resource.ts';
 import type { Delay } from '../../model/run.ts';
 import type { Target } from '../../model/target.ts';
@@ -35,11 +35,11 @@ export function isHeldByFreeze(deployment: Deployment): boolean {
  * and thousands that wait for one freeze should not each write to the target.
  */
 export async function thawed(
-  { store }: Services,
+  { claims }: Services,
   { id, spec, status }: Target,
 ): Promise<{ freezes: string | undefined; wake: Ref[] }> {
   const freezes = spec.freezes?.length ? fingerprint(spec.freezes) : undefined;
   if (!status.freezes || status.freezes === freezes) return { freezes, wake: [] };
-  const applications = await store.all<Application>('Application');
-  return { freezes, wake: applications.filter((application) => application.spec.target === id) };
+  const claimants = await claims.all(id);
+  return { freezes, wake: claimants.map(({ application }) => ({ kind: 'Application', id: application })) };
 }

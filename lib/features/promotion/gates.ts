@@ -4,7 +4,15 @@ import { Unavailable } from '../../base/errors.ts';
 import { Runner, recordingBy, stageRuns } from '../../engine/run.ts';
 import { clip } from '../../engine/slice.ts';
 import type { Turn } from '../../model/kind.ts';
-import { type Edge, edgeKey, type Gate, type GateState, type Pipeline, type Promotion } from '../../model/pipeline.ts';
+import {
+  authorsCrossing,
+  type Edge,
+  edgeKey,
+  type Gate,
+  type GateState,
+  type Pipeline,
+  type Promotion,
+} from '../../model/pipeline.ts';
 import type { Repository } from '../../model/repository.ts';
 import { type JournalEvent, type Resource, SYSTEM } from '../../model/resource.ts';
 import { type Delay, isFinished, type Run } from '../../model/run.ts';
@@ -144,7 +152,7 @@ export class Gates {
     const wanted = newSentinelRun(run.createdAt, run.id, {
       actor: SYSTEM,
       cause: clip(`The gate ${gate.name} of ${name}, for ${what}`, 300),
-      authors: status.stages[edge.from]?.authors ?? [],
+      ...authorsCrossing(status, edge),
       series: fingerprint([id, edgeKey(edge), gate.name]),
     });
     if (!slice.state.saved) {

@@ -1,6 +1,8 @@
 import { approve } from '../../engine/run.ts';
+import { together } from '../../model/authors.ts';
 import type { Kind, Reconciled, Turn } from '../../model/kind.ts';
 import {
+  authorsCrossing,
   type Cargo,
   digestOfGate,
   type Edge,
@@ -138,7 +140,11 @@ class PipelineTurn {
       } else {
         const cargo = joined(cargoes);
         state.received = await blobs.put(cargo);
-        state.inherited = edges.flatMap(({ from }) => status.stages[from]?.authors ?? []);
+        state.carried = together(edges.map((edge) => authorsCrossing(status, edge)));
+        state.rounds = {
+          stages: Object.fromEntries(edges.map(({ from }) => [from, status.stages[from]?.credits?.round])),
+          document: spec.credits?.round,
+        };
         for (const each of due) each.promotedAt = clock.now();
         this.turn.record({
           type: 'PIPELINE_PROMOTED',

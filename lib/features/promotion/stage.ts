@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import { fingerprint } from '../../base/digest.ts';
 import { InvalidInput } from '../../base/errors.ts';
 import { type Application, type Release, runsOf } from '../../model/application.ts';
+import { authorsSince, type Credits, credited, NO_AUTHORS, together } from '../../model/authors.ts';
 import type { Cargo, Exact, PipelineStage, ServicePin, StageService, StageState } from '../../model/pipeline.ts';
 import type { Render } from '../../model/render.ts';
 import type { Resource } from '../../model/resource.ts';
@@ -58,14 +59,18 @@ export class StageLook {
       );
       const revisions = Object.fromEntries(found.flatMap(({ key, exact }) => (exact ? [[key, exact]] : [])));
       const { ref, store } = blobs.pack(joined([received, { revisions }]));
-      if (ref !== state.passed) {
-        await store();
-        state.authors = [...new Set([...(state.inherited ?? []), ...found.flatMap(({ author }) => author)])];
-      }
+      if (ref !== state.passed) await store();
       const renders = [...this.applications].map(([id, { status }]) => [id, status.holdings.releases[0]?.render]);
       const witnesses = blobs.pack(Object.fromEntries(renders.sort()));
       if (witnesses.ref !== state.witnesses) await witnesses.store();
-      Object.assign(state, { passed: ref, witnesses: witnesses.ref, waiting: undefined });
+      const credits = this.creditsAfter(state, ref);
+      Object.assign(state, {
+        passed: ref,
+        witnesses: witnesses.ref,
+        credits,
+        settled: state.rounds,
+        waiting: undefined,
+      });
     } catch (error) {
       if (!(error instanceof InvalidInput)) throw error;
       state.waiting = error.message;
@@ -83,6 +88,15 @@ export class StageLook {
         return `${titleOf(application)} has been rolled back from this revision`;
     }
     return undefined;
+  }
+
+  /** A source's applications number their rounds by the time of its pass, so one number says how far all have been read. */
+  private creditsAfter({ credits, carried = NO_AUTHORS, passed }: StageState, cargo: string): Credits | undefined {
+    const all = [...this.applications.values()].map(({ spec }) => spec.desired?.credits);
+    const latest = Math.max(0, ...all.map((each) => each?.round ?? 0));
+    if (cargo === passed && latest <= (credits?.round ?? 0)) return credits;
+    const own = all.map((each) => authorsSince(each, credits?.round));
+    return credited(credits, together([cargo === passed ? NO_AUTHORS : carried, ...own]), latest);
   }
 
   /** Throws `InvalidInput` with what it waits for. */
@@ -108,7 +122,7 @@ export class StageLook {
       const secrets = Object.keys(offer.secrets).length > 0 ? await services.blobs.put(offer.secrets) : undefined;
       exact = { ...exactOf(offer, commit), secrets };
     }
-    return { key, exact, author: criteria ? [] : [commit.author, commit.email ?? []].flat() };
+    return { key, exact };
   }
 }
 

@@ -33,14 +33,18 @@ export class Directory {
   constructor(private readonly services: Services) {}
 
   async list(kind: string): Promise<Entry[]> {
+    const entries = (await this.all()).filter((entry) => entry.kind === kind);
+    return kind === 'Cluster' ? this.withTargets(entries) : entries;
+  }
+
+  async all(): Promise<Entry[]> {
     const registry = await this.services.store.get<Registry>(REGISTRY);
     const sources = noticesOf(registry).flatMap(([source]) => (source.id === APPLIED_DOCUMENTS.id ? [] : source));
     const lists = await Promise.all([
       this.applied(),
       ...(await pMap(sources, (ref) => this.of(ref), { concurrency: 25 })),
     ]);
-    const entries = lists.flat().filter((entry) => entry.kind === kind);
-    return kind === 'Cluster' ? this.withTargets(entries) : entries;
+    return lists.flat();
   }
 
   /** By its id, its name, or `NAMESPACE/NAME`. */

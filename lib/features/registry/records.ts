@@ -16,6 +16,7 @@ import { namesSecret, resolveScmConnection } from '../../dialects/plural/scm-con
 import { SHARED_KINDS } from '../../dialects/plural/states.ts';
 import { clip } from '../../engine/slice.ts';
 import { OPERATOR_DOCUMENTS } from '../../model/applied.ts';
+import type { Credits } from '../../model/authors.ts';
 import { Labels } from '../../model/names.ts';
 import { type DocumentRecord, documentId, ownerOf, type Shared } from '../../model/registry.ts';
 import type { RosterEntry } from '../delivery/roster.ts';
@@ -43,21 +44,19 @@ export function outcomesOf(
   library: Library,
   roster: RosterEntry[],
   isStale: (record: DocumentRecord) => boolean,
+  creditsOf?: (document: Filed, record: DocumentRecord) => Promise<Credits | undefined> | undefined,
 ): Promise<Outcome[]> {
   const present = groupBy(
     roster.filter(({ gone, document }) => !gone && document?.plural),
     ({ file, document }) => `${file}\0${document?.plural?.document}`,
   );
   const applicationsOf = (document: Filed) =>
-    (present.get(`${document.file}\0${keyOf(document)}`) ?? []).map(
-      ({ id, name, target, revision, document: entry }) => ({
-        id,
-        name,
-        target,
-        instance: entry?.plural?.instance,
-        revision,
-      }),
-    );
+    (present.get(`${document.file}\0${keyOf(document)}`) ?? []).map(({ id, name, target, revision }) => ({
+      id,
+      name,
+      target,
+      revision,
+    }));
   const { owner, admin } = library.world;
 
   const grantsAccess = (document: Filed): void => {
@@ -96,7 +95,8 @@ export function outcomesOf(
       await members?.(document, reading);
       const declared = await declare(document, reading, applicationsOf);
       const access = library.accessOf(document);
-      const spec = declared && access ? { ...declared, access } : declared;
+      const { credits } = record;
+      const spec = declared && { ...declared, ...(access && { access }), ...(credits && { credits }) };
       const literals = Object.keys(reading.literals).length > 0 ? reading.literals : undefined;
       record.outside = (literals && reading.outside) || undefined;
       return {
@@ -125,6 +125,7 @@ export function outcomesOf(
       const labels = Labels.safeParse(childOf(childOf(value, 'metadata'), 'labels')).data ?? {};
       const record: DocumentRecord = { kind, name, ...askerOf(document), labels, digest };
       if (isStale(record)) return { record, stale: true };
+      record.credits = await creditsOf?.(document, record);
       try {
         return { record, ...(await read(document, record)) };
       } catch (error) {

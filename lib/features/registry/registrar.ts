@@ -4,6 +4,7 @@ import { fingerprint } from '../../base/digest.ts';
 import { Conflict } from '../../base/errors.ts';
 import { toJson } from '../../base/json.ts';
 import { DECLARED_KINDS } from '../../dialects/declaration.ts';
+import type { Filed } from '../../dialects/filed.ts';
 import { isKnownKind } from '../../dialects/plural/known.ts';
 import type { Library } from '../../dialects/plural/library.ts';
 import type { Turn } from '../../model/kind.ts';
@@ -20,6 +21,7 @@ import {
 } from '../../model/registry.ts';
 import { isImplied, type RepositoryStatus } from '../../model/repository.ts';
 import type { Resource } from '../../model/resource.ts';
+import type { Attribution } from '../access/attribution.ts';
 import type { RosterEntry } from '../delivery/roster.ts';
 import type { Services } from '../services.ts';
 import { declare, undeclare } from './declare.ts';
@@ -31,6 +33,8 @@ import type { ServerWorld } from './world.ts';
 export interface Shelved {
   /** Absent if it has none of Plural's, and no declaration. */
   library?: Library<ServerWorld> | undefined;
+  /** Absent unless the source has a target with `forbidSelf`. */
+  attribution?: Attribution | undefined;
   /** The paths that cannot be read. What they had stands. */
   unreadable: string[];
   roster: RosterEntry[];
@@ -66,7 +70,9 @@ export class Registrar {
       if (last?.digest !== record.digest) return false;
       return (hurried && !!last.outside) || !!last.applications?.some((id) => deferred.has(id));
     };
-    const outcomes = library ? await outcomesOf(library, roster, isStale) : [];
+    const creditsOf = (document: Filed, record: DocumentRecord) =>
+      shelved.attribution?.creditsOf(document, earlier.get(recordKey(record)));
+    const outcomes = library ? await outcomesOf(library, roster, isStale, creditsOf) : [];
     for (const outcome of outcomes) {
       const last = earlier.get(recordKey(outcome.record));
       if (outcome.stale) outcome.record = last as DocumentRecord;

@@ -2,6 +2,7 @@ import { storedUntil, type Token } from '../../access/token.ts';
 import type { Kind } from '../../model/kind.ts';
 import { inert } from '../registry/inert.ts';
 import type { Services } from '../services.ts';
+import { serviceAccountKind, type TokenSecretServices } from './token-secret.ts';
 
 /** Erases a token once it is of no more use, so that sessions do not pile up. */
 function tokenKind({ clock }: Services): Kind<Token> {
@@ -13,12 +14,12 @@ function tokenKind({ clock }: Services): Kind<Token> {
   };
 }
 
-export function signInKinds(services: Services): Record<string, Kind> {
+export function signInKinds(services: TokenSecretServices): Record<string, Kind> {
   return {
     Token: tokenKind(services) as Kind,
     User: inert,
     SignIn: inert,
-    ServiceAccount: inert,
+    ServiceAccount: serviceAccountKind(services) as Kind,
     FederatedCredential: inert,
   };
 }
