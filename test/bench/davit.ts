@@ -78,7 +78,7 @@ export async function startDavit({ dir, url, cluster, processes }, plan, kubecon
     async finished(apps, commit) {
       const views = apps.length === 1 ? [await get(`/v1/applications/${apps[0].name}`)] : await applications();
       const done = ({ sync, health }) =>
-        sync.commit === commit && sync.status === 'SYNCED' && health.status === 'HEALTHY';
+        sync?.commit === commit && sync.status === 'SYNCED' && health.status === 'HEALTHY';
       return views.filter(done).length === apps.length;
     },
   };
