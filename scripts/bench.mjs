@@ -9,7 +9,7 @@ const COMMANDS = {
   functions: [],
   lists: ['remote', 'lists-server'],
   burst: ['remote'],
-  inputs: ['remote'],
+  inputs: ['remote', 'distant'],
   soak: ['remote', 'probe'],
 };
 

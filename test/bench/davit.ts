@@ -58,6 +58,7 @@ export async function startDavit({ dir, url, cluster, processes }, plan, kubecon
       await start('--asleep');
     },
     call,
+    clientEnv: { DAVIT_URL: origin, DAVIT_TOKEN: TOKEN },
     filesOf: ({ name, namespace, input, pipeline }) => ({
       'app.pipecd.yaml': application(name, { kubernetes: { input: { namespace, ...input } }, pipeline }),
     }),
