@@ -75,8 +75,10 @@ export class FlowKind implements Kind<Flow> {
       );
     }
     // An expired one is remembered, so that only a push brings it back.
-    const isOver = ({ state, ending, trouble }: Environment): boolean =>
-      state === 'removed' && ending !== 'expired' && (!trouble || now - trouble.since > PATIENCE);
+    const isRemembered = (each: Environment): boolean =>
+      each.ending === 'expired' && !!templateOf(each, flow.templates);
+    const isOver = (each: Environment): boolean =>
+      each.state === 'removed' && !isRemembered(each) && (!each.trouble || now - each.trouble.since > PATIENCE);
     return {
       status: { ...status, environments: status.environments.filter((each) => !isOver(each)) },
       watch: [source, ...sight.watch, ...applications.values()],

@@ -38,7 +38,8 @@ function followed(before: Environment, flow: FlowSpec, pulls: Pulls, now: number
   const template = templateOf(before, flow.templates);
   const pull = pulls.get(booking.preview);
   if (typeof pull === 'string') return ended(before, pull);
-  if (!template || (pull && !isWanted(flow, template, pull))) return ended(before, 'unwanted');
+  if (!template) return ended(before, ending ?? 'unwanted');
+  if (pull && !isWanted(flow, template, pull)) return ended(before, 'unwanted');
 
   const current = pull?.trusted ? queued(template, pull) : undefined;
   const pushed = !!current && current.booking.commit !== booking.commit;
