@@ -40,6 +40,14 @@ test.each(['tofu', 'terraform'])('with %s, a plan is shown, approved and applied
   expect(davit.logged).toEqual([]);
 });
 
+test.each(['tofu', 'terraform'])('with %s, a variable may be ephemeral, or override terraform.tfvars', async (tool) => {
+  const { tf } = await startTerraform({ terraform: { tool } });
+  const main = `variable "size" {}\nvariable "pass" { ephemeral = true }\noutput "size" { value = var.size }`;
+  const terraform = { vars: ['size=large', 'pass=word'] };
+  await tf.deploy(main + thing('a'), { terraform }, { 'infra/terraform.tfvars': 'size = "small"' });
+  expect(await tf.outputs()).toEqual({ size: 'large' });
+});
+
 test('a quick sync plans and applies in one job, unless it deletes or replaces', async () => {
   const { davit, tf } = await startTerraform();
   await tf.deploy(thing('a') + thing('b') + thing('c'));

@@ -1,6 +1,6 @@
 import type { TerraformSettings } from '../../model/terraform.ts';
 
-/** What decides a plan's content. A saved plan takes none of these, so they go to the plan wherever they are listed. */
+/** What decides a plan's content. A saved plan cannot be changed by these, so they go to the plan wherever they are listed. */
 const WITH_VALUE = ['var', 'var-file', 'target', 'target-file', 'exclude', 'exclude-file', 'replace'];
 const SHAPING = [...WITH_VALUE, 'destroy', 'refresh', 'refresh-only'];
 

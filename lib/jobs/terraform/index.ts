@@ -23,6 +23,8 @@ export class TerraformEngine implements Engine {
   private tool!: Tool;
   private folder!: string;
   private creations!: Creations;
+  /** Of the tool that made the plan. */
+  private version!: string;
   /** Absent if the configuration has a backend of its own. */
   private kept: { state: KeptState; header: StateHeader | undefined } | undefined;
 
@@ -149,6 +151,7 @@ export class TerraformEngine implements Engine {
     const { session, result } = this.bench;
     session.hide(sensitiveValuesOf(plan));
     result.writer = { tool: this.settings.tool, version: plan.terraform_version };
+    this.version = plan.terraform_version;
     this.creations = new Creations(session, this.settings.creations, plan);
     if (this.kept) this.tool.writeStateAtOnce(plan.terraform_version);
     return plan;
@@ -161,7 +164,8 @@ export class TerraformEngine implements Engine {
         read(text);
         this.bench.session.log(text);
       };
-      return tool.run(['apply'], [...tool.flags.apply, ...this.parallelism, PLAN_FILE], { as: 'apply', onText });
+      const flags = [...tool.flags.apply, ...tool.variablesForApply(this.version), ...this.parallelism];
+      return tool.run(['apply'], [...flags, PLAN_FILE], { as: 'apply', onText });
     };
     try {
       await this.creations.following((read) => this.keeping(() => apply(read)));
@@ -221,7 +225,7 @@ export class TerraformEngine implements Engine {
         `the lock ${id} is held by ${who} since ${created}, which is not the runner that died, so it stays`,
       );
     }
-    await tool.run(['force-unlock'], ['-force', id]);
+    await tool.run(['force-unlock'], [...tool.early, '-force', id]);
     session.log(`Removed the lock ${id} of ${who}`);
   }
 }

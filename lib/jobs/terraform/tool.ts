@@ -17,6 +17,12 @@ type Command = 'init' | 'plan' | 'apply';
  */
 const ALWAYS_PASSED = { seconds: '9223372037', releases: '>=1.8.0 <1.13.0' };
 
+/**
+ * From these releases an apply reads the variables again: a plan holds no ephemeral one, and OpenTofu refuses a plan
+ * whose values differ from those in `terraform.tfvars`. Earlier releases refuse `-var` beside a plan.
+ */
+const REREADS_VARIABLES = { tofu: '1.11.0', terraform: '1.10.0' };
+
 /** OpenTofu or Terraform, alone or under Terragrunt, with one application's flags and environment. */
 export class Tool {
   readonly flags: ReturnType<typeof flagsOf>;
@@ -83,6 +89,10 @@ export class Tool {
   writeStateAtOnce(version: string): void {
     if (this.settings.tool === 'tofu' && semver.satisfies(version, ALWAYS_PASSED.releases))
       this.env.TF_STATE_PERSIST_INTERVAL = ALWAYS_PASSED.seconds;
+  }
+
+  variablesForApply(version: string): string[] {
+    return semver.gte(version, REREADS_VARIABLES[this.settings.tool]) ? this.flags.variables : [];
   }
 
   /** Returns what it printed, which `onText` gets as it comes. Throws `ToolFailure`. */
