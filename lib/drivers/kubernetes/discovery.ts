@@ -19,7 +19,8 @@ interface ApiResource {
   name: string;
   kind: string;
   namespaced: boolean;
-  verbs: string[];
+  /** Some aggregated APIs, such as KubeVirt's, give null. */
+  verbs: string[] | null;
 }
 
 interface ApiGroup {
@@ -87,7 +88,7 @@ export class Discovery {
           kind,
           plural: name,
           namespaced,
-          verbs,
+          verbs: verbs ?? [],
           hasStatus: names.has(`${name}/status`),
         }));
       return new Map(served.map((each) => [each.kind, each]));
