@@ -116,6 +116,7 @@ test.each(['http://git.test/api', 'https://ann:secret@git.test', 'https://git.te
 
 test.each([
   ['bitbucket-cloud', 'x-token-auth', 'Bearer t'],
+  ['bitbucket-cloud', 'x-bitbucket-api-token-auth', 'Bearer t'],
   ['bitbucket-cloud', 'ann@example.com', `Basic ${btoa('ann@example.com:t')}`],
   ['bitbucket-data-center', 'ann', `Basic ${btoa('ann:t')}`],
   ['gitlab', 'ann', 'Bearer t'],

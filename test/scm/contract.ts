@@ -139,7 +139,7 @@ export function contract(started) {
     expect((await client.openPullRequest(wanted, later)).number).toBeGreaterThan(opened.number);
   });
 
-  test("labels are added, or refused where the host has none, and another's pull request is approved", async () => {
+  test("labels are added, or refused where the host has none, and another's pull request is approved, twice too", async () => {
     const number = await host.open({ branch: 'labelled', files: { 'g.txt': '1' } });
     const label = () => client.addLabels(number, ['automated', 'needs review']);
     if (host.type.startsWith('bitbucket')) await expect(label()).rejects.toThrow('has no labels');
@@ -149,6 +149,7 @@ export function contract(started) {
       expect((await host.details(number)).labels).toEqual(['automated', 'needs review']);
     }
     const { head } = await client.pullRequest(number);
+    await client.approve(number, head);
     await client.approve(number, head);
     expect((await host.details(number)).approved).toBe(head);
   });

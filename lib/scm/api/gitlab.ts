@@ -35,6 +35,7 @@ const Note = z.object({
   updated_at: z.string(),
 });
 
+const Approvals = z.object({ approved_by: z.array(z.object({ user: User })) });
 const Member = z.object({ access_level: z.int(), state: z.string(), membership_state: z.string().default('active') });
 
 const STATES: Record<CommitStatus['state'], string> = {
@@ -101,7 +102,18 @@ export const gitlab: HostApi = {
     addLabels: (number, labels) =>
       rest.call('PUT', `${repository}/merge_requests/${number}`, { add_labels: labels.join() }),
 
-    approve: (number, sha) => rest.call('POST', `${repository}/merge_requests/${number}/approve`, { sha }),
+    async approve(number, sha) {
+      const request = `${repository}/merge_requests/${number}`;
+      await rest.call('POST', `${request}/approve`, { sha }).catch(async (error) => {
+        // A second approval is refused just as a wrong token is.
+        if (!(error instanceof Refused && error.status === 401)) throw error;
+        const [own, { approved_by }] = await Promise.all([
+          rest.get('user', User),
+          rest.get(`${request}/approvals`, Approvals),
+        ]);
+        if (!approved_by.some(({ user }) => user.id === own.id)) throw error;
+      });
+    },
 
     async comments(number) {
       const path = `${repository}/merge_requests/${number}/notes`;

@@ -61,7 +61,7 @@ export const basic = ({ username = '', token }: Credentials) =>
 
 /** Git needs some user name with an access token, and these stand in for one. Any other is a person's. */
 export function basicForPerson(credentials: Credentials): string {
-  return /^(x-token-auth|x-access-token|oauth2)?$/.test(credentials.username ?? '')
+  return /^(x-token-auth|x-bitbucket-api-token-auth|x-access-token|oauth2)?$/.test(credentials.username ?? '')
     ? bearer(credentials)
     : basic(credentials);
 }

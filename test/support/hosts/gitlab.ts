@@ -56,8 +56,13 @@ export const gitlab = {
         return new Reply(201, request(await world.create({ title, body: description, branch, base })));
       },
       [`PUT ${PROJECT}/merge_requests/:n`]: ({ n, body }) => request(world.label(n, body.add_labels.split(','))),
-      [`POST ${PROJECT}/merge_requests/:n/approve`]: ({ n, body }) =>
-        new Reply(201, request(world.approve(n, body.sha))),
+      [`POST ${PROJECT}/merge_requests/:n/approve`]: ({ n, body }) => {
+        check(!world.pull(n).approved, '401 Unauthorized', 401);
+        return new Reply(201, request(world.approve(n, body.sha)));
+      },
+      [`GET ${PROJECT}/merge_requests/:n/approvals`]: ({ n }) => ({
+        approved_by: world.pull(n).approved ? [{ user: user('davit') }] : [],
+      }),
       [`GET ${PROJECT}/merge_requests/:n`]: ({ n }) => request(world.pull(n)),
       [`GET ${PROJECT}/merge_requests/:n/notes`]: ({ n, url, query }) => {
         const pushed = { id: 0, author: 'writer', body: 'added 1 commit', createdAt: 0, updatedAt: 0, system: true };
