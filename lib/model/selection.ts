@@ -5,7 +5,7 @@ import * as z from 'zod';
 const EXCLUSION = /!=?\s*([^\s,]+)/g;
 
 /** Alternatives, each a range with the versions that it leaves out. */
-function alternativesOf(constraints: string): { range: string; excluded: string[] }[] {
+export function alternativesOf(constraints: string): { range: string; excluded: string[] }[] {
   return constraints.split('||').map((alternative) => ({
     range: alternative.replace(EXCLUSION, '').replaceAll('==', '=').replaceAll(',', ' '),
     excluded: Array.from(alternative.matchAll(EXCLUSION), ([, version]) => version as string),

@@ -4,17 +4,20 @@ import * as z from 'zod';
 import { sha256 } from '../base/digest.ts';
 import { Unavailable, Unpublished } from '../base/errors.ts';
 import { bodyOf, download, type Site, urlOf } from './download.ts';
-import { type ChartServer, pick } from './versions.ts';
+import { type ChartServer, type Follow, pick } from './versions.ts';
 
 const Index = z.object({ entries: z.record(z.string(), z.unknown()) });
-const Entries = z.array(
-  z.object({
-    version: z.string(),
-    urls: z.tuple([z.string()], z.string()),
-    digest: z.string().nullish(),
-    created: z.string().nullish(),
-  }),
-);
+const Entry = z.object({
+  version: z.string(),
+  urls: z.tuple([z.string()], z.string()),
+  digest: z.string().nullish(),
+  created: z.string().nullish(),
+});
+/** As in Helm, a broken entry does not spoil the chart's other versions. */
+const Entries = z.array(z.unknown()).transform((all) => all.flatMap((each) => Entry.safeParse(each).data ?? []));
+
+/** Bitnami's index, for one, has links of this form. */
+const IN_REGISTRY = /^(oci:\/\/.+)\/([^/:]+)(?::([^/:]+))?$/;
 
 /** The server is asked each time, so these save only the transfer and the parsing. */
 const indexes = new LRUCache<string, { etag: string | undefined; digest: string; entries: Record<string, unknown> }>({
@@ -43,13 +46,15 @@ export class ChartRepository implements ChartServer {
     );
   }
 
-  async archive(name: string, version: string): Promise<Buffer> {
+  async archive(name: string, version: string, follow: Follow): Promise<Buffer> {
     const entries = await this.entriesOf(name);
     const chosen = pick(
       entries.map((entry) => entry.version),
       { name, version },
     );
     const { urls, digest } = entries.find((entry) => entry.version === chosen) as (typeof entries)[number];
+    const [, repository, chart, tag = chosen] = IN_REGISTRY.exec(urls[0]) ?? [];
+    if (repository && chart) return follow({ repository, name: chart, version: tag });
     const what = `the chart ${name} ${version}`;
     const archive = bodyOf(await download(urlOf(urls[0], this.index), this.site), what);
     if (digest && digest.replace(/^sha256:/, '') !== sha256(archive))
@@ -73,7 +78,8 @@ export class ChartRepository implements ChartServer {
       indexes.set(key, known, { size: body.length + 1 });
     }
     const entries = Entries.safeParse(known.entries[name]).data;
-    if (!entries) throw new Unpublished(`the index at ${index.host} lists no chart ${name} that can be fetched`);
+    if (!entries?.length)
+      throw new Unpublished(`the index at ${index.host} lists no chart ${name} that can be fetched`);
     return entries;
   }
 

@@ -7,7 +7,7 @@ import { ChartRegistry } from './chart-registry.ts';
 import { ChartRepository } from './chart-repository.ts';
 import { webAuthorization } from './credentials.ts';
 import { urlOf } from './download.ts';
-import { type ChartServer, isExact, pick } from './versions.ts';
+import { type ChartServer, type Follow, isExact, pick } from './versions.ts';
 
 interface Location {
   oci: boolean;
@@ -31,11 +31,20 @@ export class Charts {
     let opening: Promise<ChartServer> | undefined;
     const server = () => (opening ??= this.open(location));
     const floats = !isExact(source.version);
-    const version = floats ? pick(await (await server()).versions(location.name), source) : source.version;
-    const key = fingerprint([location, version], 64);
+    // A registry's tag such as `20240105` is no version, as it would be in an index.
+    const counts = (each: string) => !location.oci || isExact(each) || each === source.version;
+    const listed = async () => (await (await server()).versions(location.name)).filter(counts);
+    const version = floats ? pick(await listed(), source) : source.version;
+    // An index may lead to a registry, so the registries' logins decide what may be read too.
+    const key = fingerprint([location, version, access.settings.chartRegistries], 64);
     let archive = this.archives.get(key);
     if (!archive) {
-      const content = await (await server()).archive(location.name, version);
+      // The application's Secret is for the server that it named.
+      const follow: Follow = async (linked) => {
+        const registry = locate(linked, { ...access, secret: undefined });
+        return (await this.open(registry)).archive(registry.name, linked.version, follow);
+      };
+      const content = await (await server()).archive(location.name, version, follow);
       archive = { content, id: sha256(content) };
       this.archives.set(key, archive);
     }

@@ -10,6 +10,8 @@ const MANIFESTS = [
   'application/vnd.docker.distribution.manifest.v2+json',
   'application/vnd.docker.distribution.manifest.list.v2+json',
 ].join(', ');
+/** Registries refuse access to what they do not have, and deny having what they refuse. */
+const REFUSALS = [401, 403, 404];
 const MAX_PAGES = 100;
 /** The most that ECR allows. Unasked, some registries give a tenth of that. */
 const TAGS_PER_PAGE = 1000;
@@ -42,7 +44,8 @@ export function sharesLogin(registry: URL, realm: URL): boolean {
 
 /** One repository of an OCI registry. Whatever is asked for by digest is checked against it. */
 export class Registry {
-  private bearer: string | undefined;
+  /** What the registry has asked for. */
+  private authorization: string | undefined;
 
   constructor(
     private readonly site: Site,
@@ -70,10 +73,9 @@ export class Registry {
     return digest ?? `sha256:${sha256(bodyOf(await this.get(`manifests/${tag}`), what))}`;
   }
 
-  /** Registries refuse access to what they do not have, too. */
   async has(reference: string): Promise<boolean> {
     const answer = await this.get(`manifests/${reference}`, 'HEAD');
-    if ([401, 403, 404].includes(answer.status)) return false;
+    if (REFUSALS.includes(answer.status)) return false;
     bodyOf(answer, `${this.name} ${reference}`);
     return true;
   }
@@ -93,22 +95,24 @@ export class Registry {
     return body;
   }
 
+  /** A login is not sent unasked: GHCR refuses one outright, and then does not say where to trade it for a token. */
   private async get(path: string, method: 'GET' | 'HEAD' = 'GET'): Promise<Download> {
     const { site, name } = this;
-    const send = () =>
-      download(
-        urlOf(path, `${site.origin}/v2/${name}/`),
-        { ...site, authorization: this.bearer ?? site.authorization },
-        { accept: `${MANIFESTS}, */*` },
-        method,
-      );
-    const answer = await send();
+    const url = urlOf(path, `${site.origin}/v2/${name}/`);
+    const send = (authorization: string | undefined) =>
+      download(url, { ...site, authorization }, { accept: `${MANIFESTS}, */*` }, method);
+    // A token that was given is for the registry itself.
+    if (site.authorization?.startsWith('Bearer ')) return send(site.authorization);
+
+    const sent = this.authorization;
+    const answer = await send(sent);
+    if (!REFUSALS.includes(answer.status) || answer.url.origin !== site.origin) return answer;
     const challenge = answer.headers['www-authenticate'] ?? '';
-    if (answer.status !== 401 || answer.url.origin !== site.origin || !/^Bearer /i.test(challenge)) return answer;
-    // A token that was given is for the registry itself, and has been refused.
-    if (site.authorization?.startsWith('Bearer ')) return answer;
-    this.bearer = `Bearer ${await this.token(challenge)}`;
-    return send();
+    if (answer.status === 401 && /^Bearer /i.test(challenge))
+      this.authorization = `Bearer ${await this.token(challenge)}`;
+    else if (!sent && site.authorization) this.authorization = site.authorization;
+    else return answer;
+    return send(this.authorization);
   }
 
   private async token(challenge: string): Promise<string | undefined> {
@@ -116,7 +120,8 @@ export class Registry {
     const field = (key: string): string => new RegExp(`\\b${key}="([^"]*)"`).exec(challenge)?.[1] ?? '';
     const realm = urlOf(field('realm'));
     realm.searchParams.set('service', field('service'));
-    realm.searchParams.set('scope', `repository:${name}:pull`);
+    // To list tags, Azure's registry wants another scope than `pull`.
+    realm.searchParams.set('scope', field('scope') || `repository:${name}:pull`);
     const shared = sharesLogin(urlOf(site.origin), realm);
     const withheld = site.authorization && !shared ? " (without the login, which is only for the registry's host)" : '';
     const what = `a token for ${name}${withheld}`;

@@ -7,6 +7,7 @@ import { Charts, locate } from '../../lib/sources/charts.ts';
 import { downloadFault } from '../../lib/sources/download.ts';
 import { Patience } from '../../lib/sources/patience.ts';
 import { sharesLogin } from '../../lib/sources/registry.ts';
+import { pick } from '../../lib/sources/versions.ts';
 import { resolveTool } from '../../lib/tools/index.ts';
 import { newRepo } from '../support/git.ts';
 import { configMap, yaml } from '../support/manifests.ts';
@@ -90,6 +91,13 @@ describe('a chart repository', () => {
     );
   });
 
+  test("gives a chart's sound versions, though others in the index are broken", async () => {
+    const [repository, { surroundings }] = [await chartRepository(), await newOutside()];
+    await repository.publish('web', '1.0.0', versioned('web', '1.0.0'));
+    await repository.publish('web', '0.9.0', versioned('web', '0.9.0'), { urls: [] });
+    expect(await versionOf({ repository: repository.url, name: 'web' }, surroundings())).toBe('1.0.0');
+  });
+
   test('with a certificate that nobody vouches for is used only if it is marked insecure', async () => {
     const args = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout -'.split(
       ' ',
@@ -124,6 +132,22 @@ describe('a chart repository', () => {
   });
 });
 
+test.each([
+  ['*', '2024.01.5'],
+  ['1.x.x', '1.4'],
+  ['^1.2, !=1.4.0', '1.3.0'],
+  ['=>1.2 =<1.3', '1.3.0'],
+  ['<2.0.0', '1.4'],
+  ['>=1.0.0-0 <3', '2.1.0-rc.1'],
+  ['^1.2-0', '1.5.0-beta'],
+  ['1.x.x-0', '1.5.0-beta'],
+  ['1.2 - 1.3', '1.3.0'],
+  ['2024.01.x', '2024.01.5'],
+])('of a chart, the range %s takes %s, as in Helm', (version, expected) => {
+  const versions = ['v1.2.0', '1.3.0', '1.4', '1.5.0-beta', '2.0.0', '2.1.0-rc.1', '2024.01.5', 'latest'];
+  expect(pick(versions, { name: 'web', version })).toBe(expected);
+});
+
 describe('an OCI registry', () => {
   let crane;
   let upstream;
@@ -145,11 +169,19 @@ describe('an OCI registry', () => {
   const guarded = (realm = undefined) =>
     serve(({ url, headers }, response) => {
       const { authorization, host, accept } = headers;
-      if (url.startsWith('/token?'))
-        return response.writeHead(authorization === LOGIN ? 200 : 401).end('{"token": "t"}');
-      if (authorization !== 'Bearer t')
+      if (url.startsWith('/token?')) {
+        const token = new URLSearchParams(url.split('?')[1]).get('scope');
+        return response.writeHead(authorization === LOGIN ? 200 : 401).end(JSON.stringify({ token }));
+      }
+      // As in Azure's registry.
+      const scope = `repository:charts/web:${url.includes('/tags/') ? 'metadata_read' : 'pull'}`;
+      // As GHCR does.
+      if (authorization === LOGIN) return response.writeHead(403).end();
+      if (authorization !== `Bearer ${scope}`)
         return response
-          .writeHead(401, { 'www-authenticate': `Bearer realm="${realm ?? `http://${host}`}/token",service="s"` })
+          .writeHead(401, {
+            'www-authenticate': `Bearer realm="${realm ?? `http://${host}`}/token",service="s",scope="${scope}"`,
+          })
           .end();
       forward(`http://${upstream}${url}`, { headers: { accept }, agent: false }, (answer) =>
         answer.pipe(response.writeHead(answer.statusCode)),
@@ -163,6 +195,17 @@ describe('an OCI registry', () => {
       versionOf({ repository: `oci://${host}`, name: 'charts/web', version }, surroundings(settings));
     expect([await pull('1.0.0'), await pull('^1')]).toEqual(['1.0.0', '1.1.0+build.1']);
     await expect(pull('3.0.0')).rejects.toThrow(/the chart charts\/web 3.0.0 .* not there/);
+  });
+
+  test("is followed from an index, with the target's login for it and not the index's", async () => {
+    const [{ host }, { surroundings, login }] = [await guarded(), await newOutside()];
+    const repository = await chartRepository(LOGIN);
+    await repository.publish('web', '1.0.0', {}, { urls: [`oci://${host}/charts/web:1.0.0`] });
+    const chartRepositories = [{ name: 'acme', address: repository.url, ...login }];
+    const pull = (chartRegistries) =>
+      versionOf({ repository: 'acme', name: 'web' }, surroundings({ chartRepositories, chartRegistries }));
+    expect(await pull([{ address: host, ...login }])).toBe('1.0.0');
+    await expect(pull([])).rejects.toThrow(/cannot fetch a token/);
   });
 
   test("cannot have its login sent to another host's token service", async () => {

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import semver from 'semver';
 import * as z from 'zod';
 import { InvalidInput, type Place } from '../../base/errors.ts';
 import { validate } from '../../base/validate.ts';
 import { readYaml, type YamlDocument } from '../../base/yaml/index.ts';
+import { fitsChartRange } from '../../model/chart-version.ts';
 import type { HelmChart } from '../../model/source.ts';
 import type { ChartSource } from '../../model/surroundings.ts';
 import type { TreeEntry } from '../../model/tree.ts';
@@ -94,7 +94,7 @@ async function readChart(
     const more = await readChart(job, origin, local, declared, [...above, entry.path]);
     // Helm would render one that does not fit, and silently ignore its alias and condition.
     const { name, version = '' } = metadataOf(more, origin.label + local.path, 'Chart.yaml');
-    if (name !== source.name || !fits(version, source.version))
+    if (name !== source.name || !fitsChartRange(version, source.version))
       throw new InvalidInput(
         `the chart at ${source.repository} is ${name} ${version}, not ${source.name} ${source.version}`,
         declared,
@@ -115,10 +115,6 @@ function metadataOf(
   return { ...validate(Metadata, document), document };
 }
 
-function fits(version: string, range: string): boolean {
-  return version === range || semver.satisfies(version, range.replaceAll(',', ' '));
-}
-
 /** Those that `charts/` lacks, at their locked versions where the lock still fits. */
 function missingDependencies(files: ChartFiles, label: string): { source: ChartSource; place: Place }[] {
   const read = (path: string) => metadataOf(files, label, path);
@@ -137,7 +133,7 @@ function missingDependencies(files: ChartFiles, label: string): { source: ChartS
     const place = document.placeOf(['dependencies', index]);
     if (!repository) throw new InvalidInput(`the dependency ${name} is not in charts/, and names no repository`, place);
     const pinned = locked.find(
-      (each) => each.name === name && !repository.startsWith('file://') && fits(each.version, version),
+      (each) => each.name === name && !repository.startsWith('file://') && fitsChartRange(each.version, version),
     );
     const source = { repository: repository.replace(/^(@|alias:)/, ''), name, version: pinned?.version ?? version };
     return [[Object.values(source).join(' '), { source, place }] as const];
