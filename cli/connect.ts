@@ -1,6 +1,6 @@
 import { Client } from '../lib/api/client.ts';
 import { InvalidInput } from '../lib/base/errors.ts';
-import { isLoopback } from '../lib/model/remote.ts';
+import { isLoopback } from '../lib/model/loopback.ts';
 import { Logins } from './logins.ts';
 
 /** Davit's address, with no final slash. The messages do not quote it, since it may hold a secret by mistake. */

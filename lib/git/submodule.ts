@@ -2,7 +2,8 @@ import { lookup } from 'node:dns/promises';
 import { posix } from 'node:path';
 import { InvalidInput } from '../base/errors.ts';
 import { addressFault, portFault } from '../base/http.ts';
-import { type GitAuth, isLoopback } from '../model/remote.ts';
+import { isLoopback } from '../model/loopback.ts';
+import type { GitAuth } from '../model/remote.ts';
 import { runGit } from './environment.ts';
 import { addressOf, type Source } from './transport.ts';
 

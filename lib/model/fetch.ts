@@ -3,8 +3,9 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { addressFault } from '../base/http.ts';
 import { parseImage } from './image.ts';
+import { isLoopback } from './loopback.ts';
 import { ancestryOf } from './patterns.ts';
-import { GitBranch, GitUrl, isLoopback } from './remote.ts';
+import { GitBranch, GitUrl } from './remote.ts';
 import { Selection } from './selection.ts';
 
 /** A path with no `.`, `..` or spare slash. The top is ''. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isLoopback } from './loopback.ts';
 import { SecretRef } from './secret.ts';
 
 export interface GitAddress {
@@ -15,9 +16,7 @@ const SCP_FORM = /^(?:(?<user>[^/@]*)@)?(?<host>\[[^\]]+\]|[^/:@]+):(?!\/\/|[:-]
 const HOST = /^(\w[\w.-]*|\[[\da-f:.]+\])(:\d+)?$/i;
 const USER = /^\w[\w.-]*$/;
 
-export function isLoopback(hostname: string): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
-}
+export { isLoopback };
 
 /** Where a repository's URL leads, or why it is refused. The reason never quotes the URL, which may hold a password. */
 export function parseGitUrl(url: string): GitAddress | { problem: string } {
