@@ -1,10 +1,11 @@
 import type { AnalysisSubject } from './analysis.ts';
-import type { Cause, Holdings, Release } from './application.ts';
+import type { Cause, Holdings, Order, Release } from './application.ts';
 import type { Claimant } from './claims.ts';
 import type { Inspection } from './drift.ts';
 import type { Health } from './health.ts';
 import type { RunJob } from './job.ts';
 import type { LiveObject, PodLogQuery } from './live.ts';
+import type { ObjectRef } from './manifest.ts';
 import type { Approvers, Oversight } from './oversight.ts';
 import type { Render, Variant } from './render.ts';
 import type { ApprovalRequest } from './run.ts';
@@ -33,6 +34,8 @@ export interface Placement {
   neighbours: Neighbours;
   /** Placements that are given the same object share their lists of the target, which are made once. */
   sweep?: object | undefined;
+  /** Tells whoever holds the lease now of an object that this worker may have written without it. */
+  reportLateWrite?(object: ObjectRef): Promise<void>;
   /** The driver keeps these up to date. They are saved with the run. */
   status: { holdings: Holdings; health: Health };
 }
@@ -50,6 +53,8 @@ export interface Goal extends SyncOptions {
   rollback?: { to: number; unattended: boolean };
   /** Only drift counts: what is exempt from it is left as it is. */
   drift?: boolean;
+  /** Only the objects with these keys are written. */
+  only?: string[] | undefined;
   /** The render holds only this variant, which goes beside the primary. */
   variant?: Variant;
   /** The render holds only the object that routes traffic, now also `to` these. `home` is how to take that back. */
@@ -122,6 +127,7 @@ export interface Delivery extends AnalysisSubject {
   facts: Facts;
   run: number;
   cause: Cause;
+  repairs?: Order['repairs'];
   /** The digest of the render that is being deployed. */
   digest: string | undefined;
   /** What a rollback goes back to: the last success, unless a person chose another. */

@@ -24,12 +24,13 @@ export const syncStage: Stage<Delivery, SyncOptions> = {
 export const rollbackStage: Stage<Delivery> = {
   alwaysFinishes: true,
   delivers: true,
-  async execute(slice, _options, { driver, load, digest, release, run, cause }) {
+  async execute(slice, _options, { driver, load, digest, release, run, cause, repairs }) {
     const render = release
       ? withPrimaryServices(await load(release.render))
       : { ...(await load(digest as string)), objects: [] };
     const rollback = { to: release?.number ?? 0, unattended: cause !== 'rollback' };
-    return driver().apply(slice, { ...syncOptionsOf(render), render, run, rollback, drift: cause === 'heal' });
+    const extent = repairs ? { only: repairs } : { drift: cause === 'heal' };
+    return driver().apply(slice, { ...syncOptionsOf(render), render, run, rollback, ...extent });
   },
 };
 

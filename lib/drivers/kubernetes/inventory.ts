@@ -66,7 +66,10 @@ export class Inventory {
   static async load(blobs: Blobs, { status }: Placement): Promise<Inventory> {
     const stored = status.holdings.inventory ? await blobs.get<Stored>(status.holdings.inventory) : [];
     const { entries, terms } = Array.isArray(stored) ? { entries: stored, terms: {} } : stored;
-    return new Inventory(new Map(entries.map((entry) => [keyOf(entry), entry])), terms, blobs, status);
+    // What was written late counts as added since the last success, unless the inventory knows better.
+    const { lateWrites = [], runs } = status.holdings;
+    const late = lateWrites.map((entry): Entry => ({ ...entry, since: runs, applied: undefined, routing: undefined }));
+    return new Inventory(new Map([...late, ...entries].map((entry) => [keyOf(entry), entry])), terms, blobs, status);
   }
 
   /** Those of the last deployment. Undefined if that left nothing. */

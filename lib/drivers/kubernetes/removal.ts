@@ -9,7 +9,7 @@ import type { Address } from './cluster.ts';
 import type { Entry } from './inventory.ts';
 import { rankOf } from './order.ts';
 import { OWNER_LABEL, ownerOf } from './ownership.ts';
-import { byRank, fenced, metadataOf, type Session } from './session.ts';
+import { byRank, fenced, metadataOf, type Session, underLease } from './session.ts';
 import { unversioned } from './versions.ts';
 
 export type Purpose = 'prune' | 'rollback' | 'cascade' | 'release';
@@ -150,13 +150,14 @@ async function removeOne(session: Session, slice: Slice, removal: Removal, forge
   if (removal.action !== 'forget' && removal.action !== 'outlast') {
     const { action, address, entry } = removal;
     const snapshot = action === 'restore' && (await blobs.get<Manifest>(entry.snapshot as string));
-    await fenced(session, slice, address, removal.live, async (seen) => {
-      const live = seen as Metadata;
-      await slice.guard();
+    const change = async (live: Metadata): Promise<void> => {
       if (snapshot) await cluster.replace(address, { ...snapshot, apiVersion: address.apiVersion }, live);
       else if (action === 'delete') await cluster.delete(address, live);
       else await cluster.patchMetadata(address, { labels: { [OWNER_LABEL]: null } }, live);
-    });
+    };
+    await fenced(session, slice, address, removal.live, (live) =>
+      underLease(session, slice, address, () => change(live as Metadata)),
+    );
     slice.log(`${removal.key} ${PAST[action]}`);
   }
   if (forget) inventory.delete(removal.key);

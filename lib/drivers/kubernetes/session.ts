@@ -7,7 +7,7 @@ import { failed, type Outcome, type Slice, wait } from '../../model/stage.ts';
 import type { Blobs } from '../../store/blobs.ts';
 import type { Census } from './census.ts';
 import { type Address, type Cluster, CONCURRENCY } from './cluster.ts';
-import { hasCode } from './errors.ts';
+import { hasCode, KubeError } from './errors.ts';
 import type { Inventory } from './inventory.ts';
 import { ownerOf } from './ownership.ts';
 
@@ -79,10 +79,34 @@ export function deleteSeen(
   address: Address,
   seen: Metadata | undefined,
 ): Promise<void> {
-  return fenced(session, slice, address, seen, async (live) => {
-    await slice.guard();
-    await session.cluster.delete(address, live as Metadata);
+  return fenced(session, slice, address, seen, (live) =>
+    underLease(session, slice, address, () => session.cluster.delete(address, live as Metadata)),
+  );
+}
+
+/**
+ * Changes an object as the lease holder. A write that is held up may land after another worker has taken over, and the
+ * cluster refuses it only if that one has changed the same object. So the lease is checked on both sides.
+ */
+export async function underLease<T>(
+  { inventory, placement }: Session,
+  slice: Slice,
+  address: Address,
+  write: () => Promise<T>,
+): Promise<T> {
+  const confirm = (): Promise<void> =>
+    slice.guard().catch(async (error) => {
+      const entry = inventory.get(address.key);
+      if (entry) await placement.reportLateWrite?.(entry);
+      throw error;
+    });
+  await slice.guard();
+  const result = await write().catch(async (error) => {
+    if (!(error instanceof KubeError)) await confirm();
+    throw error;
   });
+  await confirm();
+  return result;
 }
 
 /** Works through items rank by rank, those of one rank together. After a fault it lets the calls under way finish. */

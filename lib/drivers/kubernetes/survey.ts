@@ -122,6 +122,7 @@ async function compare(session: Session, goal: Goal, objects: Named[]): Promise<
       live: metadata,
       found,
     };
+    if (goal.only && !goal.only.includes(address.key)) return { ...object, action: 'shared', why: 'needs no repair' };
     if (goal.drift && !watched) return { ...object, action: 'shared', why: 'is exempt from drift' };
     // What routes this run's traffic is its routing stages' to change, and only a write ends a routing.
     const settled = entry?.routing

@@ -9,7 +9,7 @@ import { withLiveValues } from './ignored.ts';
 import { type Entry, lastingPolicyOf } from './inventory.ts';
 import { OWNER_LABEL } from './ownership.ts';
 import { rebased } from './rebase.ts';
-import { deleteSeen, fenced, LookAgain, type Session } from './session.ts';
+import { deleteSeen, fenced, LookAgain, type Session, underLease } from './session.ts';
 import type { Wanted } from './survey.ts';
 import { managersToTake, strategyPatch, takeoverPatch } from './takeover.ts';
 
@@ -172,10 +172,8 @@ function snapshotOf({ status: _status, ...found }: Manifest): Manifest {
 export async function write(session: Session, slice: Slice, goal: Goal, object: Wanted): Promise<Manifest> {
   const { cluster, inventory } = session;
   const { address, policy, hash } = object;
-  const result = await fenced(session, slice, address, object.live, async (seen) => {
-    const manifest = await toSend(session, object, seen);
+  const send = async (manifest: Manifest, seen: Metadata | undefined): Promise<Manifest> => {
     const patch = seen && takeoverPatch(seen, manifest, policy);
-    await slice.guard();
     if (seen && onlyClaims(object)) {
       const labels = { ...patch?.labels, [OWNER_LABEL]: session.placement.application };
       return cluster.patchMetadata(address, { ...patch, labels }, seen);
@@ -186,6 +184,10 @@ export async function write(session: Session, slice: Slice, goal: Goal, object: 
       if (!remedy) throw error;
       return cluster.apply(address, manifest, (await cluster.patchMetadata(address, remedy, live)).metadata);
     });
+  };
+  const result = await fenced(session, slice, address, object.live, async (seen) => {
+    const manifest = await toSend(session, object, seen);
+    return underLease(session, slice, address, () => send(manifest, seen));
   }).catch((error) => {
     throw explained(error, object);
   });

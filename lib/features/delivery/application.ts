@@ -15,6 +15,7 @@ import { freezeOf } from '../promotion/freeze.ts';
 import { cronAt } from '../stacks/cron.ts';
 import { Deployer } from './deployer.ts';
 import { Intake } from './intake.ts';
+import { isRepairDue } from './late-writes.ts';
 import { findingsOf, healAt, NOT_COMPARED } from './observation.ts';
 import { retryAt } from './retry.ts';
 import { type DeliveryServices, settingOf } from './setting.ts';
@@ -71,7 +72,7 @@ export class ApplicationKind implements Kind<Application> {
       await turn.guard();
       await services.blobs.putNote(noteOf(resource), status.holdings);
     }
-    const heal = healAt(resource);
+    const heal = isRepairDue(resource) ? services.clock.now() : healAt(resource);
     const times = [
       wakeAt,
       status.paused?.until,

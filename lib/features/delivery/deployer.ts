@@ -13,6 +13,7 @@ import { Providers } from '../monitors/providers.ts';
 import { demandsOn, oversightOf } from '../policies/oversight.ts';
 import { freezeOf, heedsFreeze } from '../promotion/freeze.ts';
 import { heedMetrics } from '../stacks/observable-metrics.ts';
+import { forgetRepaired } from './late-writes.ts';
 import { basisOf, relapsesOf } from './observation.ts';
 import { planFor, skipReason } from './planner.ts';
 import { archive, mayStart, turnFor } from './queue.ts';
@@ -119,6 +120,7 @@ export class Deployer {
       },
       run,
       cause,
+      repairs: deployment.repairs,
       digest,
       release: backTo === undefined ? status.holdings.releases[0] : chosen,
       metrics: (provider) => new Providers(services, application.spec.repository, setting).named(provider),
@@ -186,6 +188,7 @@ export class Deployer {
         : { status: 'UNHEALTHY', reason: 'The last apply did not finish' };
     } else if (rendered?.terraform && deployment.rolledBack && status.holdings.releases.length > 0)
       status.health = { status: 'HEALTHY' };
+    forgetRepaired(status.holdings, deployment);
     // What a superseded run changed is the next one's to undo, should that fail.
     const next = status.queued ?? status.held;
     if (deployment.stop?.superseded && next) next.owed = [...deployment.owed];

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { some } from '../../base/collections.ts';
 import { type Order, onlyLooks, type Release } from '../../model/application.ts';
 import type { Strategy } from '../../model/definition.ts';
 import { keyOf, type Manifest, refOf } from '../../model/manifest.ts';
@@ -17,6 +18,7 @@ export interface Plan {
 export function planFor(order: Order, render: Render | undefined, running: Render | undefined): Plan {
   const only = (name: string, summary: string): Plan => ({ stages: [{ name, options: {} }], summary });
   const terraform = render?.terraform !== undefined;
+  if (order.repairs) return only('K8S_RESTORE', `Repair ${some([...new Set(order.repairs)])} after a late write`);
   if (order.cause === 'heal')
     return {
       stages: terraform ? render.pipelines.quickSync : [{ name: 'K8S_RESTORE', options: {} }],

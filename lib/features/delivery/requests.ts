@@ -49,6 +49,9 @@ export function obey(queue: Queue, { command, actor, at, number }: Request<Comma
       if (!deployingOf(queue.turn.resource) && command.observed.basis === basisOf(queue.turn.resource))
         Object.assign(status, { observed: command.observed, health: command.health ?? status.health });
       break;
+    case 'late-write':
+      status.holdings.lateWrites = [...(status.holdings.lateWrites ?? []), command.object];
+      break;
     case 'forget':
       for (const run of runsOf(status)) cancel(run.id, `The application was deleted by ${actor}`, false);
       status.deletedAt = sequence;

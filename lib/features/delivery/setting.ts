@@ -11,6 +11,7 @@ import { namespacesWithin } from '../../model/scope.ts';
 import type { Target } from '../../model/target.ts';
 import type { JobServices } from '../jobs/services.ts';
 import type { Services } from '../services.ts';
+import { reportLateWrite } from './late-writes.ts';
 import { displayNameOf } from './names.ts';
 
 export interface DeliveryServices extends JobServices {
@@ -98,6 +99,7 @@ export function driverOf(
     sandbox,
     neighbours: neighboursOf(services, application.id, target.id),
     sweep,
+    reportLateWrite: (object) => reportLateWrite(services, application, object),
     status: application.status,
   });
 }
