@@ -39,14 +39,10 @@ export class Connection {
   async list(prefixes: string[]): Promise<Map<string, string>> {
     const asked = ['peel', ...prefixes.map((prefix) => `ref-prefix ${prefix}`)].map(packet);
     const refs = new Map<string, string>();
-    let whole = false;
     for await (const line of this.exchange([packet('command=ls-refs'), DELIMITER, ...asked, FLUSH].join(''))) {
-      whole = String(line) === FLUSH;
       const [, id, name, peeled] = /^(\w+) (\S+)(?:.* peeled:(\w+))?/.exec(textOf(line)) ?? [];
       if (id && name) refs.set(name, peeled ?? id);
     }
-    // The helper marks the end of an answer even when its request has failed.
-    if (!whole) throw new CutShort('git gave no whole list of refs');
     return refs;
   }
 
@@ -82,8 +78,14 @@ export class Connection {
     return /object-format=(?!sha1)/.test(String(capabilities)) ? undefined : capabilities;
   }
 
-  private exchange(request: string | Buffer): AsyncGenerator<Buffer> {
+  private async *exchange(request: string | Buffer): AsyncGenerator<Buffer> {
     this.child.stdin.write(request);
-    return this.answers.until(RESPONSE_END);
+    let whole = false;
+    for await (const part of this.answers.until(RESPONSE_END)) {
+      whole = part.length === FLUSH.length && String(part) === FLUSH;
+      yield part;
+    }
+    // The helper marks the end of an answer even when its request has failed.
+    if (!whole) throw new CutShort('git gave no whole answer');
   }
 }

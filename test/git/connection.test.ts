@@ -3,9 +3,10 @@ import { InvalidInput, Unavailable } from '../../lib/base/errors.ts';
 import { expectFailure, filesBelow, listen, secret, setUp, textAt } from './fixture.ts';
 
 /** The repository behind a server that records requests, and lets a test tamper with them. */
-async function watched(files, { headers = {}, pass = (answer, response) => answer.pipe(response) } = {}) {
+async function watched(files, { headers = {}, pass = (answer, response) => answer.pipe(response), refuses = () => false } = {}) {
   const { repo, remote, ...rest } = await setUp(files);
   const { origin, requests } = await listen((incoming, response) => {
+    if (refuses(response)) return;
     const options = { method: incoming.method, headers: { ...incoming.headers, ...headers } };
     const forward = (answer) => pass(answer, response.writeHead(answer.statusCode, answer.headers));
     incoming.pipe(request(new URL(incoming.url, repo.url), options, forward));
@@ -60,6 +61,19 @@ test('a transfer that breaks off is an error, and the next fetch succeeds', asyn
   await expectFailure(git.fetch(remote), Unavailable, /^cannot fetch main from/);
   breaking = false;
   expect((await git.fetch(remote)).id).toBe(first);
+});
+
+test.each([
+  ['throttled', (response) => response.writeHead(429).end()],
+  ['answered with 500', (response) => response.writeHead(500).end()],
+  ['dropped', (response) => response.destroy()],
+])('a request for the pack that is %s is an error at once', async (_title, refuse) => {
+  let left = Number.POSITIVE_INFINITY;
+  const { git, repo, remote } = await watched({ a: 'one' }, { refuses: (response) => left-- <= 0 && refuse(response) });
+  await git.fetch(remote);
+  await repo.commit({ a: 'two' });
+  left = 1;
+  await expectFailure(git.fetch(remote), Unavailable, /^cannot fetch main from/);
 });
 
 test('a host that goes away under a kept connection is a failure, and not an empty list of refs', async () => {
