@@ -44,7 +44,12 @@ export class Cycle {
       }
       await this.restore(task.plan);
     }
-    this.toolbox = await engine.prepare(task);
+    const toolbox = await engine.prepare(task);
+    if (!toolbox) {
+      result.stale = true;
+      return;
+    }
+    this.toolbox = toolbox;
     if (task.type === 'unlock') return engine.unlock?.(task.lost);
     if (task.type === 'custom') {
       await this.perform(stack?.custom?.programs ?? []);

@@ -50,7 +50,8 @@ export interface Toolbox {
 export interface Engine {
   /** Patterns for the files that `prepare` brings back, and that a saved plan therefore leaves out. */
   readonly restored?: string[];
-  prepare(task: ToolTask): Promise<Toolbox>;
+  /** Undefined if the saved plan that is to be applied cannot be read by this version of the tool. */
+  prepare(task: ToolTask): Promise<Toolbox | undefined>;
   plan(task: PlanTask): Promise<Planned>;
   /** False if the saved plan no longer fits the state, and nothing was applied. */
   apply(destroy: boolean): Promise<boolean>;

@@ -15,6 +15,8 @@ import { checkUnit } from './terragrunt.ts';
 import { Tool } from './tool.ts';
 
 const PLAN_FILE = '.davit.tfplan';
+/** A plan can be read only by the version that made it, which an upgrade of Davit may have replaced. */
+const FOREIGN_PLAN = /plan\s+file\s+(was\s+created\s+by|format\s+version)/;
 const CLOCK_SKEW = 5 * SECOND;
 
 /** Terraform or OpenTofu, alone or under Terragrunt. */
@@ -33,11 +35,16 @@ export class TerraformEngine implements Engine {
     private readonly settings: TerraformAssignment,
   ) {}
 
-  async prepare(task: ToolTask): Promise<Toolbox> {
+  async prepare(task: ToolTask): Promise<Toolbox | undefined> {
     await this.configure(task);
     this.tool = await Tool.open(this.bench, this.settings);
     await this.init(task);
-    if (task.type === 'apply') await this.show();
+    try {
+      if (task.type === 'apply') await this.show();
+    } catch (error) {
+      if (error instanceof ToolFailure && error.find(FOREIGN_PLAN)) return undefined;
+      throw error;
+    }
     return this.tool.toolbox;
   }
 
