@@ -92,7 +92,7 @@ export interface EventSpec extends Pick<SentEvent, 'name' | 'value' | 'labels'> 
 }
 
 /** Each change's outcome is posted on it, by the queue of that change's repository. */
-export type Event = Resource<EventSpec, { queued?: true }>;
+export type Event = Resource<EventSpec, { queued?: true; keptUntil?: number }>;
 
 export const outcomeKey = (index: number): string => `outcome/${index}`;
 

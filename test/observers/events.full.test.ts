@@ -1,3 +1,5 @@
+import { servicesOf } from '../../lib/app/services.ts';
+import { DAY } from '../../lib/base/clock.ts';
 import { bound, project, user } from '../access/support.ts';
 import { clientOf, folderWith, refusal, run } from '../cli/support.ts';
 import { startPreviews } from '../previews/support.ts';
@@ -140,4 +142,25 @@ test('`davit validate` checks the files under .pipe/', async () => {
     exitCode: 1,
     stderr: expect.stringMatching(/\.pipe\/events.yaml:\d+: \.\.\/a.yaml is outside the repository/),
   });
+});
+
+test("an event is erased 90 days after it arrives, with an earlier version's, and stays in the audit log", async () => {
+  const davit = await startDavit(WRITES);
+  const { app, send } = sending(davit);
+  const { store } = servicesOf(davit.host);
+  await davit.push(app('web', watcher('built', VALUE)));
+  const { id } = await send({ name: 'built', value: 'second', time: '2020-01-01T00:00:00Z' });
+  const sent = await eventually(async () => {
+    const event = await store.get({ kind: 'Event', id });
+    return event.status.keptUntil && !event.lease && event;
+  });
+  expect(sent.dueAt).toBeGreaterThan(davit.clock.now() + 89 * DAY);
+  for (const name of 'aaaaaaazzzzzzz')
+    await store.put({ ...sent, id: crypto.randomUUID(), name, status: { queued: true }, dueAt: undefined, outbox: [] });
+
+  await davit.advance(90 * DAY);
+  await eventually(async () => expect(await store.all('Event')).toEqual([]));
+  await eventually(async () => expect(await store.get(sent)).toBeUndefined());
+  const { items } = await davit.call('GET /v1/audit', { query: { type: 'EVENT_SENT' } });
+  expect(items).toMatchObject([{ message: 'admin sent the event built with second' }]);
 });

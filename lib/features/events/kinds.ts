@@ -12,10 +12,11 @@ import type { Kind, Turn } from '../../model/kind.ts';
 import { outcomeOfProposal, type Proposal } from '../../model/proposal.ts';
 import { propose } from '../proposals/propose.ts';
 import type { Services } from '../services.ts';
+import { expire, KEPT_FOR } from './expiry.ts';
 
 export function eventKinds(services: Services): { Event: Kind<Event>; EventQueue: Kind<EventQueue> } {
   return {
-    Event: { reconcile: ({ resource }) => enqueue(services, resource) },
+    Event: { reconcile: ({ resource }) => (resource.status.queued ? expire : enqueue)(services, resource) },
     EventQueue: { reconcile: (turn) => workOff(services, turn) },
   };
 }
@@ -26,11 +27,13 @@ function rewrite({ edits }: Services, repository: string, change: (waiting: stri
 }
 
 /** To join a queue twice does no harm: a change that has its outcome is passed over. */
-async function enqueue(services: Services, { id, spec, status }: Event) {
-  const changes = status.queued ? [] : await services.blobs.get<EventChange[]>(spec.changes);
+async function enqueue(services: Services, { id, spec }: Event) {
+  const changes = await services.blobs.get<EventChange[]>(spec.changes);
   for (const repository of new Set(changes.map((change) => change.repository)))
     await rewrite(services, repository, (waiting) => [...waiting, id]);
-  return { status: { queued: true as const } };
+  // From now, since its sender may have given it any earlier time.
+  const keptUntil = services.clock.now() + KEPT_FOR;
+  return { status: { queued: true as const, keptUntil }, wakeAt: keptUntil };
 }
 
 /** Makes one repository's changes one at a time, so that none overtakes another, and none has to fight for the branch. */
