@@ -15,7 +15,7 @@ export async function insights(
   const answer = await client.call('GET /v1/insights', { query: { ...filters, application: id } });
   show({ output }, answer, ({ since, deployments, deploymentsPerDay, failures, failureRate, mostFailing, ...times }) =>
     aligned([
-      ['Since', since.slice(0, 10)],
+      ['Since', answer.shortened ? `${since} (there are too many deployments to go further back)` : since.slice(0, 10)],
       ['Deployments', `${deployments} (${deploymentsPerDay.toFixed(1)} a day)`],
       ['Failures', `${failures}${failureRate === null ? '' : ` (${Math.round(failureRate * 100)}%)`}`],
       ['Median lead time', lengthOf(times.leadTimeSeconds)],

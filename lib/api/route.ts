@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { Access } from '../features/access/access.ts';
+import type { Delegation } from '../features/access/delegation.ts';
 import type { DeliveryServices } from '../features/delivery/setting.ts';
 import type { SignInServices } from '../features/sign-in/services.ts';
 import type { Permission, Principal } from '../model/principal.ts';
@@ -36,9 +37,11 @@ export type Guard<Asked, Subject> =
        * on each of the `items` of the answer, which the handler takes through `access`.
        */
       about: Finder<Asked, Subject> | 'installation' | 'items';
+      /** Lets through a caller who has a `create` or `git` binding in its place, unless this throws. */
+      delegated?(delegation: Delegation, call: Asked): Promise<void>;
     }
   /** It needs any user's `token`, and is about that user alone; or a `job`'s token; or `none`. */
-  | { permission: 'token' | 'job' | 'none'; about?: never };
+  | { permission: 'token' | 'job' | 'none'; about?: never; delegated?: never };
 
 type CallOf<Key, Query, Body> = Call<Record<ParamsOf<Key>, string>, z.output<Query>, z.output<Body>>;
 

@@ -36,7 +36,7 @@ export interface JournalEvent extends Signature {
 
 /** Where a record stands among those of all resources. `facts` can be read from there with no need to fetch the record. */
 export interface Listing {
-  timeline: 'Audit' | 'Deployments';
+  timeline: 'Audit' | 'Changes' | 'Deployments';
   at: number;
   facts?: string;
 }

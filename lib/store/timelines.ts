@@ -19,13 +19,15 @@ export class Timelines {
 
   /** From one time to another, both included; newest first, it may start again at a place that it gave. */
   async *between(
-    timeline: Listing['timeline'],
+    timelines: Listing['timeline'][],
     [since, until]: [number, number],
     { descending = false, from, pageSize }: { descending?: boolean; from?: string | undefined; pageSize?: number } = {},
   ): AsyncGenerator<Listed> {
     const between: [string, string] = [timeKey(since), `${from ?? timeKey(until)}~`];
     if (between[0] > between[1]) return;
-    const partitions = Array.from({ length: TIMELINE_SHARDS }, (_, shard) => `${timeline}/${shard}`);
+    const partitions = timelines.flatMap((timeline) =>
+      Array.from({ length: TIMELINE_SHARDS }, (_, shard) => `${timeline}/${shard}`),
+    );
     for await (const item of queryShards(this.table, partitions, { index: 'list', between, descending, pageSize })) {
       const [place = '', facts = ''] = String(item.listKey).split('\t');
       yield { owner: refOf(item), key: { pk: item.pk, sk: item.sk }, place, at: Number.parseInt(place, 10), facts };

@@ -1,21 +1,22 @@
 import * as z from 'zod';
 import { InvalidInput } from '../../base/errors.ts';
-import { Span } from '../../base/span.ts';
+import { Moment, Span, timeOf } from '../../base/span.ts';
 import { Commands } from '../../features/delivery/commands.ts';
 import { deploymentsOf } from '../../features/delivery/deployments.ts';
 import { deploymentKey } from '../../features/delivery/names.ts';
 import type { Application } from '../../model/application.ts';
-import { hasLabels, type Labels } from '../../model/names.ts';
-import { listKeyOf } from '../../store/resources.ts';
+import type { Labels } from '../../model/names.ts';
 import { anApplication } from '../about.ts';
-import { decodeCursor, decodeListKey, Paging, pageOf, takePage } from '../paging.ts';
+import { pageOfChanged, pageOfKind } from '../listing.ts';
+import { decodeCursor, Paging, pageOf, takePage } from '../paging.ts';
 import { route } from '../route.ts';
+import { isWanted, sift } from '../sieve.ts';
 import { ApplicationView, applicationViewer, DeploymentView, deploymentView } from '../views.ts';
 
 const Sync = z.strictObject({ strategy: z.enum(['QUICK_SYNC', 'PIPELINE']).optional() });
 
-function labelsIn(selector: string | undefined): Labels {
-  const pairs = (selector?.split(',') ?? []).map((pair) => /^\s*([^=!\s]+)\s*==?\s*([^=\s]*)\s*$/.exec(pair)?.slice(1));
+function labelsIn(selector: string): Labels {
+  const pairs = selector.split(',').map((pair) => /^\s*([^=!\s]+)\s*==?\s*([^=\s]*)\s*$/.exec(pair)?.slice(1));
   if (pairs.includes(undefined)) throw new InvalidInput('selector must look like env=prod,team=shop');
   const labels = Object.fromEntries(pairs as string[][]);
   if (Object.keys(labels).length < pairs.length) throw new InvalidInput('selector may name each label only once');
@@ -33,21 +34,18 @@ export const applicationRoutes = [
       repository: z.string().optional(),
       target: z.string().optional(),
       project: z.string().optional(),
+      changedSince: Moment.optional().describe(
+        'Only those with news since a time, or so long ago: the latest first, and perhaps on several pages',
+      ),
     }),
     response: pageOf(ApplicationView),
-    async handle({ services, access, query: { limit, cursor, selector, repository, target, project } }) {
-      const labels = labelsIn(selector);
-      const view = applicationViewer({ services, access });
-      const matches = ({ spec, labels: own }: Application): boolean =>
-        hasLabels(own, labels) &&
-        (repository ?? spec.repository) === spec.repository &&
-        (target ?? spec.target) === spec.target;
-      const all = access.list<Application>('Application', {
-        project,
-        after: decodeListKey(cursor),
-        pageSize: Math.max(limit + 1, 100),
-      });
-      return takePage(all, limit, listKeyOf, (each) => (matches(each) ? view(each) : undefined));
+    async handle(call) {
+      const { selector, repository, target, project, changedSince } = call.query;
+      const filter = { repository, target, project, labels: selector === undefined ? undefined : labelsIn(selector) };
+      const view = applicationViewer(call);
+      const show = async (each: Application) => ((await isWanted(call, each, filter)) ? view(each) : undefined);
+      if (changedSince) return pageOfChanged(call, timeOf(changedSince, call.services.clock.now()), show);
+      return pageOfKind(call, 'Application', show, { skip: (await sift(call, filter)).ruledOut });
     },
   }),
   route({

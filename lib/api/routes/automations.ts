@@ -10,9 +10,9 @@ import { checkNames, MAX_INPUT_LENGTH } from '../../model/inputs.ts';
 import { type Confided, type Draft, outcomeOfProposal, type Proposal } from '../../model/proposal.ts';
 import { refOfOwner } from '../../model/registry.ts';
 import { GitBranch } from '../../model/remote.ts';
-import { listKeyOf } from '../../store/resources.ts';
 import { anAutomation, aProposal } from '../about.ts';
-import { decodeListKey, Paging, pageOf, takePage } from '../paging.ts';
+import { pageOfKind } from '../listing.ts';
+import { Paging, pageOf } from '../paging.ts';
 import { route } from '../route.ts';
 
 /** The inputs are kept in the proposal's item, and the diff must fit in an answer. */
@@ -121,13 +121,8 @@ export const automationRoutes = [
     about: 'items',
     query: Paging,
     response: pageOf(AutomationView),
-    handle: ({ access, query: { limit, cursor } }) =>
-      takePage(
-        access.list<Automation>('PrAutomation', { after: decodeListKey(cursor), pageSize: limit + 1 }),
-        limit,
-        listKeyOf,
-        (automation) => automationView(access, automation),
-      ),
+    handle: (call) =>
+      pageOfKind(call, 'PrAutomation', (automation: Automation) => automationView(call.access, automation)),
   }),
   route({
     key: 'GET /v1/automations/{automation}',
@@ -184,12 +179,12 @@ export const automationRoutes = [
     about: 'items',
     query: Paging,
     response: pageOf(ProposalView),
-    handle: ({ access, query: { limit, cursor } }) =>
-      takePage(
-        access.list<Proposal>('Proposal', { after: decodeListKey(cursor), pageSize: limit + 1, descending: true }),
-        limit,
-        listKeyOf,
-        (proposal) => (proposal.spec.dryRun ? undefined : proposalView(proposal)),
+    handle: (call) =>
+      pageOfKind(
+        call,
+        'Proposal',
+        (proposal: Proposal) => (proposal.spec.dryRun ? undefined : proposalView(proposal)),
+        { descending: true },
       ),
   }),
   route({

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { filed } from '../../dialects/filed.ts';
+import { type Filed, filed } from '../../dialects/filed.ts';
 import { AppliedShelf, fileOf } from '../../features/applied/shelf.ts';
 import type { Application } from '../../model/application.ts';
 import { APPLIED } from '../../model/applied.ts';
@@ -18,6 +18,13 @@ export const RemovalView = z
   .nullable()
   .describe('Set for an application that was applied as a document.');
 
+function documentsIn(values: unknown[]): Filed[] {
+  return values.map((value, index) => {
+    const file = `documents[${index}]`;
+    return filed({ value, placeOf: () => ({ file }) }, file);
+  });
+}
+
 export const documentRoutes = [
   route({
     key: 'GET /v1/documents',
@@ -35,16 +42,13 @@ export const documentRoutes = [
       "Create or replace Apps and Plural's documents, and the Secrets and ConfigMaps that they name: all of them, or none.",
     permission: 'admin',
     about: 'installation',
+    delegated: (delegation, { body }) => delegation.checkApplying(documentsIn(body.documents)),
     body: z.strictObject({ documents: z.array(z.record(z.string(), z.unknown())).min(1) }),
     response: z.object({
       results: z.array(DocumentView.extend({ result: z.enum(['created', 'updated', 'unchanged']) })),
     }),
     async handle({ services, caller, body }) {
-      const documents = body.documents.map((value, index) => {
-        const file = `documents[${index}]`;
-        return filed({ value, placeOf: () => ({ file }) }, file);
-      });
-      return { results: await new AppliedShelf(services).apply(documents, caller.name) };
+      return { results: await new AppliedShelf(services).apply(documentsIn(body.documents), caller.name) };
     },
   }),
   route({
@@ -53,6 +57,7 @@ export const documentRoutes = [
       'Delete an applied document. Its objects are deleted too, unless it has noopDelete or detach and cascade is not set. 409 if it has protect.',
     permission: 'admin',
     about: 'installation',
+    delegated: (delegation, { params }) => delegation.checkDeleting(params),
     query: Cascade,
     status: 202,
     response: z.object({ removal: RemovalView }),

@@ -1,6 +1,6 @@
-import pMap from 'p-map';
 import * as z from 'zod';
 import { timestamp } from '../../base/clock.ts';
+import { filterAsync } from '../../base/filter.ts';
 import { expiryOf } from '../../features/flows/ledger.ts';
 import { EnvironmentStatus, progressOf } from '../../features/flows/progress.ts';
 import type { Application } from '../../model/application.ts';
@@ -25,6 +25,10 @@ const EnvironmentView = z.object({
 });
 export type EnvironmentView = z.infer<typeof EnvironmentView>;
 
+function idOf(flow: Flow, { booking, repository }: Environment): string {
+  return [flow.id, booking.template, repository, sortable(booking.pr.number)].join(' ');
+}
+
 async function environmentView({ store }: ApiServices, flow: Flow, environment: Environment): Promise<EnvironmentView> {
   const { booking, templateName, repository, pullRequest, application, trouble } = environment;
   const { number } = booking.pr;
@@ -32,7 +36,7 @@ async function environmentView({ store }: ApiServices, flow: Flow, environment: 
   const expiry = expiryOf(environment, template);
   const stored = application && (await store.get<Application>({ kind: 'Application', id: application.id }));
   return {
-    id: [flow.id, booking.template, repository, sortable(number)].join(' '),
+    id: idOf(flow, environment),
     ...{ flow: flow.name, template: templateName, repository, pullRequest: { number, ...pullRequest } },
     commit: booking.commit,
     ...progressOf(environment, template, stored),
@@ -56,15 +60,19 @@ export const environmentRoutes = [
     summary: 'List the preview environments of pull requests, with those that wait for a place or have expired.',
     permission: 'read',
     about: 'items',
-    query: Paging.extend({ flow: z.string().optional() }),
+    query: Paging.extend({ flow: z.string().max(300).optional() }),
     response: pageOf(EnvironmentView),
     async handle({ services, access, query }) {
-      const all: [Flow, Environment][] = [];
-      for await (const flow of access.list<Flow>('Flow', { pageSize: 100 }))
-        if ((query.flow ?? flow.name) === flow.name)
-          for (const environment of flow.status.environments) all.push([flow, environment]);
-      const views = await pMap(all, (each) => environmentView(services, ...each), { concurrency: 100 });
-      return pageByKey(views, ({ flow, id }) => `${flow} ${id}`, query);
+      const flows = await services.store.all<Flow>('Flow', { name: query.flow });
+      const all = (await filterAsync(flows, (flow) => access.reads(flow))).flatMap((flow) =>
+        flow.status.environments.map((environment) => ({ flow, environment })),
+      );
+      return pageByKey(
+        all,
+        ({ flow, environment }) => `${flow.name} ${idOf(flow, environment)}`,
+        query,
+        ({ flow, environment }) => environmentView(services, flow, environment),
+      );
     },
   }),
 ];

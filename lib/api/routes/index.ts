@@ -2,6 +2,7 @@ import { applicationRoutes } from './applications.ts';
 import { auditRoutes } from './audit.ts';
 import { automationRoutes } from './automations.ts';
 import { backupRoutes } from './backups.ts';
+import { declarationRoutes } from './declarations.ts';
 import { deploymentRoutes } from './deployments.ts';
 import { descriptionRoute } from './description.ts';
 import { doctorRoutes } from './doctor.ts';
@@ -48,6 +49,7 @@ const DESCRIBED = [
   ...auditRoutes,
   ...insightRoutes,
   ...resourceRoutes,
+  ...declarationRoutes,
   ...documentRoutes,
   ...tokenRoutes,
   ...signInRoutes,

@@ -5,9 +5,10 @@ import { Rosters } from '../../features/promotion/rosters.ts';
 import type { Application } from '../../model/application.ts';
 import { FLEET_KINDS, type Fleet } from '../../model/fleet.ts';
 import { type Dependency, referenceText } from '../../model/waits.ts';
-import { listKeyOf } from '../../store/resources.ts';
-import { decodeListKey, Paging, pageByKey, pageOf, takePage } from '../paging.ts';
+import { pageOfKind } from '../listing.ts';
+import { decodeListKey, Paging, pageByKey, pageOf } from '../paging.ts';
 import { route } from '../route.ts';
+import { sift } from '../sieve.ts';
 import { ApplicationView, applicationView, STANDING } from '../views.ts';
 
 const Brief = ApplicationView.pick({ id: true, name: true, target: true, sync: true, health: true });
@@ -31,10 +32,16 @@ export const overviewRoutes = [
     about: 'items',
     query: Paging,
     response: pageOf(FleetView.extend(STANDING)),
-    async handle({ access, query }) {
+    async handle(call) {
+      const { services, access, query } = call;
+      const after = decodeListKey(query.cursor);
+      // A page is among the first of each kind.
       const fleets: Fleet[] = [];
-      for (const kind of FLEET_KINDS)
-        for await (const fleet of access.list<Fleet>(kind, { pageSize: 1000 })) fleets.push(fleet);
+      for (const kind of FLEET_KINDS) {
+        const most = fleets.length + query.limit + 1;
+        for await (const fleet of services.store.list<Fleet>(kind, { after, pageSize: Math.max(query.limit + 1, 100) }))
+          if ((await access.reads(fleet)) && fleets.push(fleet) === most) break;
+      }
       const views = fleets.map(async (fleet) => ({ ...fleetView(fleet), ...(await access.to(fleet)) }));
       return pageByKey(await Promise.all(views), ({ name, id }) => `${name}\t${id}`, query);
     },
@@ -46,7 +53,8 @@ export const overviewRoutes = [
     about: 'items',
     query: Paging,
     response: pageOf(DependentView),
-    async handle({ services, access, query: { limit, cursor } }) {
+    async handle(call) {
+      const { services, access } = call;
       const rosters = new Rosters(services);
       const epoch = await services.installation.epoch();
       const brief = (application: Application) => Brief.parse(applicationView(application, epoch));
@@ -60,13 +68,15 @@ export const overviewRoutes = [
         };
       }
 
-      const all = access.list<Application>('Application', { after: decodeListKey(cursor), pageSize: 500 });
-      return takePage(all, limit, listKeyOf, async (application) => {
+      async function show(application: Application): Promise<DependentView | undefined> {
         const named = application.spec.orphaned ? [] : namedBy(application);
         if (named.length === 0) return undefined;
         const dependencies = await Promise.all(named.map((dependency) => follow(application, dependency)));
         return { application: brief(application), dependencies };
-      });
+      }
+
+      const { ruledOut } = await sift(call, {}, ({ summary }) => summary?.depends ?? true);
+      return pageOfKind(call, 'Application', show, { skip: ruledOut });
     },
   }),
 ];

@@ -15,9 +15,9 @@ import {
   type Pipeline,
 } from '../../model/pipeline.ts';
 import { waitingApproval } from '../../model/run.ts';
-import { listKeyOf } from '../../store/resources.ts';
 import { aPipeline } from '../about.ts';
-import { decodeListKey, Paging, pageOf, takePage } from '../paging.ts';
+import { pageOfKind } from '../listing.ts';
+import { Paging, pageOf } from '../paging.ts';
 import { route } from '../route.ts';
 import { refusalOf, STANDING } from '../views.ts';
 
@@ -151,13 +151,8 @@ export const pipelineRoutes = [
     about: 'items',
     query: Paging,
     response: pageOf(PipelineView),
-    handle: ({ services, access, query: { limit, cursor } }) =>
-      takePage(
-        access.list<Pipeline>('Pipeline', { after: decodeListKey(cursor), pageSize: limit + 1 }),
-        limit,
-        listKeyOf,
-        (pipeline) => pipelineView(services, access, pipeline),
-      ),
+    handle: (call) =>
+      pageOfKind(call, 'Pipeline', (pipeline: Pipeline) => pipelineView(call.services, call.access, pipeline)),
   }),
   route({
     key: 'GET /v1/pipelines/{pipeline}',

@@ -13,9 +13,9 @@ import {
 } from '../../model/preview.ts';
 import { GitBranch } from '../../model/remote.ts';
 import type { Resource } from '../../model/resource.ts';
-import { listKeyOf } from '../../store/resources.ts';
 import { aPreview, aRepository } from '../about.ts';
-import { decodeListKey, Paging, pageByKey, pageOf, takePage } from '../paging.ts';
+import { pageOfKind } from '../listing.ts';
+import { Paging, pageByKey, pageOf } from '../paging.ts';
 import { route } from '../route.ts';
 
 const PreviewView = z.object({
@@ -84,12 +84,9 @@ export const previewRoutes = [
     about: 'items',
     query: Paging.extend({ repository: z.string().optional() }),
     response: pageOf(PreviewView),
-    handle: ({ access, query: { limit, cursor, repository } }) =>
-      takePage(
-        access.list<Preview>('Preview', { after: decodeListKey(cursor), pageSize: Math.max(limit + 1, 100) }),
-        limit,
-        listKeyOf,
-        (preview) => ((repository ?? preview.name) === preview.name ? previewView(preview) : undefined),
+    handle: (call) =>
+      pageOfKind(call, 'Preview', (preview: Preview) =>
+        (call.query.repository ?? preview.name) === preview.name ? previewView(preview) : undefined,
       ),
   }),
   route({

@@ -1,4 +1,4 @@
-import { pMapIterable } from 'p-map';
+import pLimit from 'p-limit';
 import * as z from 'zod';
 import { count } from '../../base/collections.ts';
 import { filterAsync } from '../../base/filter.ts';
@@ -8,15 +8,18 @@ import { rowOf } from '../../features/compliance/rows.ts';
 import type { Application } from '../../model/application.ts';
 import { isBound } from '../../model/bindings.ts';
 import { ReportFormat, type ReportGenerator } from '../../model/compliance.ts';
-import { listKeyOf } from '../../store/resources.ts';
 import { soleAmong } from '../about.ts';
-import { decodeListKey, Paging, pageByKey, pageOf, takePage } from '../paging.ts';
+import { pageOfKind } from '../listing.ts';
+import { Paging, pageByKey, pageOf } from '../paging.ts';
 import { type Call, type Found, route } from '../route.ts';
+import { sift } from '../sieve.ts';
 import { applicationView } from '../views.ts';
 
 /** Each row reads a render and a deployment, and the gateway waits 29 seconds. */
 const ROWS_IN_PART = 500;
-const CONCURRENCY = 25;
+const CONCURRENCY = 50;
+/** In front of a cursor, while the search has found no row, and so the file's start is still to come. */
+const NOT_BEGUN = '~';
 
 const ReportView = z.object({ id: z.string(), name: z.string(), format: ReportFormat });
 export type ReportView = z.infer<typeof ReportView>;
@@ -63,29 +66,29 @@ export const reportRoutes = [
     }),
     response: z.object({ filename: z.string(), type: z.string(), content: z.string(), next: z.string().nullable() }),
     async handle({ services, access, caller, query, subject: generator }) {
-      const { cursor, format = generator.spec.format } = query;
+      const { format = generator.spec.format } = query;
       const epoch = await services.installation.epoch();
-      const applications = access.list<Application>('Application', { after: decodeListKey(cursor), pageSize: 100 });
       const describe = async (application: Application) => {
         const { sync, health } = applicationView(application, epoch);
         const { project } = await access.to(application);
-        const row = await rowOf(services, application, { project, sync: sync.status, health: health.status });
-        return { row, place: listKeyOf(application) };
+        return rowOf(services, application, { project, sync: sync.status, health: health.status });
       };
-      const described = pMapIterable(applications, describe, { concurrency: CONCURRENCY });
-      const { items, next } = await takePage(
-        described,
-        ROWS_IN_PART,
-        ({ place }) => place,
-        ({ row }) => row,
+      const inTurn = pLimit(CONCURRENCY);
+      const { items, next } = await pageOfKind(
+        { services, access, query: { limit: ROWS_IN_PART, cursor: query.cursor?.replace(NOT_BEGUN, '') } },
+        'Application',
+        (application: Application) => inTurn(describe, application),
+        { skip: (await sift({ services, access })).ruledOut },
       );
 
-      const part = { first: !cursor, last: !next };
+      const { type, write } = FORMATS[format];
+      const file = { filename: `${generator.spec.name}.${format.toLowerCase()}`, type };
+      const part = { first: !query.cursor || query.cursor.startsWith(NOT_BEGUN), last: !next };
+      if (part.first && next && items.length === 0) return { ...file, content: '', next: NOT_BEGUN + next };
       const whole = part.first && part.last ? '' : ', as one part of the file';
       const message = `Downloaded ${count(items.length, 'application')} as ${format}${whole}`;
       await services.edits.note(generator, [{ type: 'REPORT_DOWNLOADED', actor: caller.name, message }]);
-      const { type, write } = FORMATS[format];
-      return { filename: `${generator.spec.name}.${format.toLowerCase()}`, type, content: write(items, part), next };
+      return { ...file, content: write(items, part), next };
     },
   }),
 ];

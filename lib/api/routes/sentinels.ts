@@ -7,9 +7,9 @@ import { findRun, runsOf, unfinishedRuns } from '../../features/sentinels/runs.t
 import type { Services } from '../../features/services.ts';
 import { RunStatus, type StageRun, StageStatus, waitingApproval } from '../../model/run.ts';
 import type { Sentinel, SentinelRun, Step } from '../../model/sentinel.ts';
-import { listKeyOf } from '../../store/resources.ts';
 import { aSentinel } from '../about.ts';
-import { decodeCursor, decodeListKey, Paging, pageOf, takePage } from '../paging.ts';
+import { pageOfKind } from '../listing.ts';
+import { decodeCursor, Paging, pageOf, takePage } from '../paging.ts';
 import { route } from '../route.ts';
 import { refusalOf, STANDING } from '../views.ts';
 
@@ -114,13 +114,7 @@ export const sentinelRoutes = [
     about: 'items',
     query: Paging,
     response: pageOf(SentinelView),
-    handle: ({ access, query: { limit, cursor } }) =>
-      takePage(
-        access.list<Sentinel>('Sentinel', { after: decodeListKey(cursor), pageSize: limit + 1 }),
-        limit,
-        listKeyOf,
-        (sentinel) => sentinelView(access, sentinel),
-      ),
+    handle: (call) => pageOfKind(call, 'Sentinel', (sentinel: Sentinel) => sentinelView(call.access, sentinel)),
   }),
   route({
     key: 'GET /v1/sentinels/{sentinel}',

@@ -41,9 +41,8 @@ export async function deploymentIn(
   application: Application,
   id: string,
 ): Promise<Deployment | undefined> {
-  const key = deploymentKey(id);
   const unfinished = unfinishedOf(application).find((each) => each.id === id);
-  return unfinished ?? (await store.records<Deployment>(application, [key, key]).next()).value?.value;
+  return unfinished ?? store.record<Deployment>(application, deploymentKey(id));
 }
 
 export async function findDeployment(
