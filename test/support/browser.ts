@@ -1,22 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { afterAll, afterEach, jest } from '@jest/globals';
-import { execa } from 'execa';
+import { launchChromium } from './chromium.ts';
 
 const require = createRequire(import.meta.url);
-const { chromium } = require('playwright-core');
 const AXE = readFileSync(require.resolve('axe-core/axe.min.js'), 'utf8');
-
-/** Chromium asks nothing of the network, and can resolve no name. */
-const OFFLINE = [
-  '--disable-gpu',
-  '--disable-quic',
-  '--no-first-run',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-];
 
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true };
 
@@ -26,11 +14,6 @@ const STEP_TIMEOUT = 60_000;
 
 let browser;
 const opened = [];
-
-async function launch() {
-  const executablePath = process.env.DAVIT_TEST_CHROMIUM ?? (await execa('which', ['chromium'])).stdout;
-  return chromium.launch({ executablePath, args: OFFLINE });
-}
 
 /** A test fails if its page threw, broke the content security policy, or opened an alert. */
 afterEach(async () => {
@@ -42,7 +25,7 @@ afterAll(async () => (await browser)?.close());
 
 /** Opens a path of the console in a new profile, signed in with `token` unless that is null. Other options are Playwright's. */
 export async function openConsole(davit, path = '/', { token = davit.token, ...options } = {}) {
-  browser ??= launch();
+  browser ??= launchChromium();
   const context = await (await browser).newContext({
     ...{ baseURL: davit.url, viewport: { width: 1360, height: 860 }, reducedMotion: 'reduce' },
     ...options,
