@@ -1,6 +1,7 @@
 import { Client } from '../lib/api/client.ts';
 import { InvalidInput } from '../lib/base/errors.ts';
 import { isLoopback } from '../lib/model/loopback.ts';
+import { sendRequest } from './http.ts';
 import { Logins } from './logins.ts';
 
 /** Davit's address, with no final slash. The messages do not quote it, since it may hold a secret by mistake. */
@@ -35,7 +36,7 @@ export function connect(env: NodeJS.ProcessEnv = process.env): Client {
   const url = addressOf(undefined, env);
   const token = env.DAVIT_TOKEN?.trim() || storedToken(url, env);
   if (!/^[!-~]+$/.test(token)) throw new InvalidInput('DAVIT_TOKEN must be printable ASCII with no spaces');
-  return new Client(url, token);
+  return new Client(url, token, sendRequest);
 }
 
 export async function collect<Item>(items: AsyncIterable<Item>, limit = Number.POSITIVE_INFINITY): Promise<Item[]> {

@@ -41,12 +41,19 @@ function segment(name: string, value: string, query: Record<string, unknown>): s
   return '-';
 }
 
+/** As much of `fetch` as the client needs. It must follow no redirect. */
+export type Send = (
+  url: URL,
+  request: { method: string; headers: Record<string, string>; body: string | null; signal: AbortSignal },
+) => Promise<{ status: number; json(): Promise<unknown> }>;
+
 /** A client whose types come from the route table. It imports none of the server's code. */
 export class Client {
   constructor(
     private readonly url: string,
     /** Signing in needs none. */
     private readonly token?: string,
+    private readonly send: Send = (url, request) => fetch(url, { ...request, redirect: 'manual' }),
   ) {}
 
   async call<Key extends RouteKey>(key: Key, args: Arguments<Key>): Promise<Answer<Key>> {
@@ -57,11 +64,10 @@ export class Client {
     for (const [name, value] of Object.entries(query)) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
-    const response = await fetch(url, {
+    const response = await this.send(url, {
       method,
       headers: { ...(this.token && { authorization: `Bearer ${this.token}` }), 'content-type': 'application/json' },
       body: args.body === undefined ? null : JSON.stringify(args.body),
-      redirect: 'manual',
       signal: AbortSignal.timeout(MINUTE),
     }).catch((error) => {
       const cause = error.cause ?? error;
@@ -71,7 +77,7 @@ export class Client {
       );
     });
     const answer = await response.json().catch(() => undefined);
-    if (response.ok && answer) return answer as Answer<Key>;
+    if (response.status < 300 && answer) return answer as Answer<Key>;
     throw new ApiError(
       response.status,
       (answer as Problem | undefined)?.detail ?? `${url.origin} answered ${response.status}, and not as Davit does`,
