@@ -9,12 +9,14 @@ import { checkKind } from '../features/doctor/checks.ts';
 import { sourceExaminers } from '../features/doctor/sources.ts';
 import { eventKinds } from '../features/events/kinds.ts';
 import { FlowKind } from '../features/flows/kind.ts';
+import type { FetchingServices } from '../features/observers/fetching.ts';
 import { ObserverKind } from '../features/observers/kind.ts';
 import { ruleKind } from '../features/policies/bindings.ts';
 import { withPreviews } from '../features/previews/index.ts';
 import { proposalKinds } from '../features/proposals/kind.ts';
 import { registryKinds } from '../features/registry/index.ts';
 import { inert } from '../features/registry/inert.ts';
+import { suiteKind } from '../features/sentinels/suite-kind.ts';
 import { signInKinds } from '../features/sign-in/kinds.ts';
 import type { Git } from '../git/index.ts';
 import { Scm } from '../scm/api/index.ts';
@@ -40,16 +42,18 @@ export function sourceWorker(host: Host, git: Git, outside: Outside): Worker {
     bucket: host.bucket,
     url: () => host.url,
   };
+  const fetching: FetchingServices = { ...services, sourcesFor: (repository) => outside.sources(repository) };
   return new Worker(services, {
     ...withPreviews(new RepositoryKind(services, git, surroundingsOf), previewing),
     Documents: new AppliedKind(services, host, surroundingsOf),
     Flow: new FlowKind(previewing),
     ComplianceReportGenerator: inert,
     Observer: new ObserverKind({
-      ...services,
+      ...fetching,
       listVersions: (...asked) => outside.versions(...asked),
       addonVersions: (name) => host.addonVersions(name),
     }),
+    TestSuite: suiteKind(fetching),
     ...eventKinds(services),
     Backup: inert,
     Restore: inert,
@@ -61,7 +65,7 @@ export function sourceWorker(host: Host, git: Git, outside: Outside): Worker {
       clusters: connections,
     }),
     ...registryKinds(services),
-    ...signInKinds(services),
+    ...signInKinds({ ...services, clusters: connections }),
     Policy: inert,
     BindingPolicy: ruleKind(services),
     NamespaceCredentials: ruleKind(services),

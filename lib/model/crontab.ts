@@ -1,11 +1,17 @@
 import { Cron } from 'croner';
 
+const WITH_YEAR = 'with year ';
+
+/** Marks a crontab whose sixth field is the year. Unmarked, six fields are refused, since many take the first for seconds. */
+export const withYear = (crontab: string): string => WITH_YEAR + crontab;
+
 /** The first time after another that a crontab of five fields names. Undefined if it is none, or never comes true. */
 export function nextTimeOf(crontab: string, after: number, timezone = 'UTC'): number | undefined {
   // The library takes a text with a colon for a date.
   if (crontab.includes(':')) return undefined;
   try {
-    return new Cron(crontab, { timezone, mode: '5-part' }).nextRun(new Date(after))?.getTime();
+    const mode = crontab.startsWith(WITH_YEAR) ? '7-part' : '5-part';
+    return new Cron(crontab.replace(WITH_YEAR, '0 '), { timezone, mode }).nextRun(new Date(after))?.getTime();
   } catch {
     return undefined;
   }

@@ -32,6 +32,7 @@ export const KINDS = {
   PipelineContext: { queue: 'stages', newStatus: () => ({}) },
   Sentinel: { queue: 'stages', newStatus: newSentinelStatus },
   SentinelTrigger: { queue: 'stages', newStatus: () => ({}) },
+  TestSuite: { queue: 'sources', newStatus: () => ({}) },
   Monitor: { queue: 'stages', newStatus: () => ({}) },
   GlobalService: { queue: 'stages', newStatus: newFleetStatus },
   ManagedNamespace: { queue: 'stages', newStatus: newFleetStatus },

@@ -14,6 +14,8 @@ export interface MonitorSpec {
   /** The name of the application that it watches, and that one's target. */
   service: string;
   target: string;
+  /** What alerts call it, if not by its document's name. */
+  title?: string | undefined;
   description?: string | undefined;
   alertTemplate?: string | undefined;
   severity: (typeof ALERT_SEVERITIES)[number];
@@ -42,6 +44,6 @@ export type Monitor = Resource<MonitorSpec, MonitorStatus>;
 
 /** What an `alertTemplate` can refer to. */
 export function alertFacts(name: string, spec: MonitorSpec, value: number): object {
-  const { description, severity, threshold, service, target } = spec;
-  return { monitor: { name, description, severity, threshold }, service, cluster: target, value };
+  const { title = name, description, severity, threshold, service, target } = spec;
+  return { monitor: { name: title, description, severity, threshold }, service, cluster: target, value };
 }

@@ -7,7 +7,7 @@ import type { Listable } from './surroundings.ts';
 import type { EcrAccess } from './target.ts';
 import type { Ordering } from './version-order.ts';
 
-export interface EksAddon {
+export interface Addon {
   name: string;
   /** A version counts only if it runs on all of these. */
   kubernetesVersions: string[];
@@ -25,7 +25,12 @@ export interface Credentials {
 }
 
 export type ObserverAction = { context: Record<string, unknown> } & (
-  | { automation: DocumentName; identifier?: string | undefined; branch?: string | undefined }
+  | {
+      automation: DocumentName;
+      identifier?: string | undefined;
+      branch?: string | undefined;
+      actor?: string | undefined;
+    }
   | { pipeline: { name: string; namespace: string } }
 );
 
@@ -36,7 +41,8 @@ export interface ObserverSpec {
   admin: boolean;
   crontab: string;
   initial?: string | undefined;
-  target: Listable | { eksAddon: EksAddon };
+  /** An add-on's `table` is the URL of a file that says which Kubernetes versions each of its versions runs on. */
+  target: Listable | { eksAddon: Addon } | { addon: Addon & { table: string } };
   /** Leads to the target's `Credentials`, as JSON. */
   credentials?: SecretRef | undefined;
   ordering: Ordering;

@@ -1,34 +1,47 @@
 import { fingerprint } from '../base/digest.ts';
 import type { OwnAccess } from './access.ts';
 import type { LogSearch } from './analysis.ts';
+import type { Authors, Credits } from './authors.ts';
 import type { Schedule } from './crontab.ts';
 import type { Manifest, ObjectRef } from './manifest.ts';
 import type { Resource } from './resource.ts';
 import type { Run } from './run.ts';
+import type { Sandbox } from './scope.ts';
 import type { JobHoldings, JobOrigin } from './test-job.ts';
+import type { FetchedSuite, SuiteSource } from './test-suite.ts';
 
-/** `timeout` is how long its objects may take to be healthy. All but a `RAW` one's get a new name in each run. */
-export type TestCase = { timeout: number } & (
+/** All but a `RAW` one's objects get a new name in each run. */
+export type TestCase = {
+  /** How long its objects may take to be healthy. */
+  timeout: number;
+  /** One that it creates for them, in place of those that they name. */
+  namespace?: Manifest | undefined;
+} & (
   | { type: 'RAW'; objects: Manifest[]; expected: 'SUCCESS' | 'FAILED' }
   | { type: 'PVC'; claim: Manifest; job: Manifest }
   | { type: 'LOADBALANCER'; service: Manifest; job?: Manifest }
   | { type: 'COREDNS'; job: Manifest }
+  | { type: 'WORKLOAD'; deployment: Manifest; service: Manifest; job: Manifest }
 );
 
 export type Check = { name: string; targets: string[] } & (
   | { type: 'KUBERNETES'; object: ObjectRef }
   | { type: 'LOG'; search: LogSearch; duration: number }
-  | { type: 'INTEGRATION_TEST'; job: Manifest; format: 'PLAINTEXT' | 'JUNIT' }
+  | { type: 'INTEGRATION_TEST'; job: Manifest; format: 'PLAINTEXT' | 'JUNIT'; suite?: SuiteSource | undefined }
   | { type: 'TEST_CASE'; test: TestCase }
 );
 
 export interface SentinelSpec extends JobOrigin {
   /** The folder of its file. */
   path: string;
+  /** What messages call it, if not by its document's name. */
+  title?: string | undefined;
   description?: string | undefined;
   crontab?: string | undefined;
   checks: Check[];
   access?: OwnAccess | undefined;
+  /** Of its document, if its source has a target with `forbidSelf`. */
+  credits?: Credits | undefined;
 }
 
 export interface TestReport {
@@ -49,13 +62,11 @@ export interface Step {
   tests?: TestReport;
 }
 
-/** What a run is asked for with. */
-export interface SentinelOrder {
+/** What a run is asked for with. Its authors may not approve its Jobs on a target that has `forbidSelf`. */
+export interface SentinelOrder extends Authors {
   actor: string;
   /** Says why it runs. */
   cause: string;
-  /** They may not approve its Jobs on a target that has `forbidSelf`. */
-  authors: string[];
   /** It takes the place of any unfinished run with the same one. */
   series?: string | undefined;
   /** By check, in place of the check's own. */
@@ -63,8 +74,20 @@ export interface SentinelOrder {
 }
 
 export interface SentinelRun extends Run, SentinelOrder {
-  /** As they were when it started. */
+  /** As they were when it started, and the round of the document's credits then. */
   checks: Check[];
+  round?: number | undefined;
+  /** By a digest of their source, so that all its checks and clusters get the same commit. */
+  suites?: Record<string, FetchedSuite>;
+}
+
+/** A check that may have objects on a target which must not stay there. */
+export interface Leftover {
+  title: string;
+  target: string;
+  sandbox?: Sandbox | undefined;
+  /** Present once they could not be deleted after its run. */
+  failure?: { reason: string; since: number; retryAt: number };
 }
 
 export interface SentinelStatus {
@@ -72,9 +95,13 @@ export interface SentinelStatus {
   /** The first is under way, and the others wait for it. */
   runs: SentinelRun[];
   last?: Pick<Run, 'id' | 'status' | 'reason'> & { finishedAt: number | undefined };
+  /** The `round` of the last run that passed. */
+  settled?: number | undefined;
   cron?: Schedule | undefined;
   /** What each integration test has on each target, by the id that it owns that under. */
   jobs: Record<string, JobHoldings>;
+  /** By the same ids. */
+  leftovers?: Record<string, Leftover> | undefined;
 }
 
 export type SentinelCommand =
@@ -107,4 +134,8 @@ export function newSentinelRun(createdAt: number, key: string, order: SentinelOr
     ...{ status: 'PENDING', reason: 'Waiting for its turn', createdAt, timeout: Number.MAX_SAFE_INTEGER },
     ...{ autoRollback: false, thorough: true, owed: [], stages: [], checks: [] },
   };
+}
+
+export function titleOfLeftover({ title, target }: Leftover): string {
+  return `What ${title} left on ${target}`;
 }

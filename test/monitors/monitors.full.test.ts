@@ -179,8 +179,12 @@ test("an observable metric that fires cancels a stack's run, and one that cannot
     reason.includes('no alerting rule'),
   );
   expect(held.stages).toMatchObject([{ status: 'NOT_STARTED_YET' }]);
-  await davit.reach('infra', await watching('datadgo', 'Errors'), ({ reason }) =>
-    /no analysis provider "datadgo".*the operator's are: .*datadog/.test(reason),
+  await watching('datadgo', 'Errors');
+  await eventually(async () =>
+    expect((await davit.app('infra')).sync).toMatchObject({
+      status: 'INVALID_CONFIG',
+      reason: expect.stringMatching(/stack.yaml:\d+: .*no analysis provider "datadgo".*the operator's are: .*datadog/),
+    }),
   );
   await stack.succeeds(await watching('prometheus', 'Calm'));
 

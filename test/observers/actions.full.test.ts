@@ -82,3 +82,14 @@ test('an action that failed is tried again by itself, and neither a comeback nor
   await look('web');
   expect(titles()).toEqual(['Update to 1.1.0', 'Update to 1.3.0']);
 }, 180_000);
+
+test("a pull request names the action's actor, whom an untrusted repository cannot act as", async () => {
+  const { host, tag, look } = await start([
+    prAction('bump', { tag: '$value' }, { actor: 'ops@example.com', branchTemplate: 'web' }),
+  ]);
+  await tag('1.1.0');
+  await look('web');
+  expect(String(await runGit(host.repo.path, ['log', '-1', 'web']))).toMatch(
+    /Requested-By: (?!ops)\S+ \(Observer web, for ops@example.com\)/,
+  );
+});

@@ -12,7 +12,8 @@ const check = (target, spec = {}) => OBSERVER.check(filedIn(yaml(observer('web',
 const image = (fields) => ({ type: 'OCI', oci: { url: 'oci://ghcr.io/acme/web', ...fields } });
 
 test.each([
-  ['ADDON is not supported', { type: 'ADDON' }, {}],
+  ['needs addon, for the type ADDON', { type: 'ADDON' }, {}],
+  ['the name of an add-on', { type: 'ADDON', addon: { name: '../secrets' } }, {}],
   ['needs helm, for the type HELM', { ...gitTags(), type: 'HELM' }, {}],
   ['target.oci: does not go with the type GIT', { ...image({}), ...gitTags() }, {}],
   ['with no tag', image({ url: 'ghcr.io/acme/web:1' }), {}],
@@ -99,4 +100,10 @@ describe("an event's value stays text", () => {
     const { message } = change('{{ .EventName }}', { type: 'field' }, '{{ .EventName }}: {{ .Value }}').edits;
     expect(message).toBe('built: {{ .EventName }}\n\nBuilt-From: abc');
   });
+});
+
+test('a proxy is refused, unless it is turned off', () => {
+  const through = (more) => image({ provider: 'BASIC', auth: { proxy: { url: 'http://proxy.example', ...more } } });
+  expect(() => check(through({}))).toThrow('proxy is not supported');
+  expect(() => check(through({ enabled: false }))).not.toThrow();
 });

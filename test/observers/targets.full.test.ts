@@ -7,6 +7,7 @@ import { plural, secret } from '../plural/documents.ts';
 import { startPlural } from '../plural/support.ts';
 import { packed, serve } from '../render/chart-servers.ts';
 import { runGit } from '../support/git.ts';
+import { yaml } from '../support/manifests.ts';
 import { startRegistry } from '../support/registry.ts';
 import { gitTags, observer, pipelineAction } from './documents.ts';
 import { idlePipeline, observing } from './support.ts';
@@ -140,4 +141,25 @@ test('an EKS add-on has the versions that run on each of the Kubernetes versions
   ]);
   expect((await settled('cni')).newest.value).toBe('v1.19.0-eksbuild.10');
   await davit.ready('Observer', 'typo', /EKS lists no add-on vcp-cni/);
+});
+
+test('an add-on has the chart versions that its table gives for each of the Kubernetes versions', async () => {
+  const { davit, settled, look } = await start();
+  const row = (chart, ...kube) => ({ version: '9.9.9', chart_version: chart, kube, requirements: [] });
+  const versions = [row('3.0.0', '1.34'), row(undefined, '1.33', '1.34'), row('2.0.0', '1.33', '1.34')];
+  const tables = await serve(({ url }, response) => {
+    const table = { '/tables/certs.yaml': yaml({ icon: 'a', versions }), '/tables/page.yaml': '<html>' }[url];
+    response.writeHead(table ? 200 : 404).end(table);
+  });
+  const annotations = { 'davit.dev/address': `${tables.url}/tables/` };
+  const addon = (name) => ({
+    ...observer(name, { type: 'ADDON', addon: { name, kubernetesVersion: 'v1.33.2', kubernetesVersions: ['1.34'] } }),
+    metadata: { name, annotations },
+  });
+  await davit.declare(['certs', 'typo', 'page'].map(addon));
+  expect((await settled('certs')).newest.value).toBe('2.0.0');
+  versions[0].kube.push('1.33');
+  expect((await look('certs')).newest.value).toBe('3.0.0');
+  await davit.ready('Observer', 'typo', /typo.yaml .* it is not there/);
+  await davit.ready('Observer', 'page', /page.yaml:1: the document must be/);
 });

@@ -1,5 +1,4 @@
 import { readFile } from 'node:fs/promises';
-import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { namedArns, registryArns } from '../../infra/aws/references.ts';
 import { Catalogue } from '../../lib/dialects/catalogue.ts';
@@ -13,7 +12,8 @@ import { memoryTree } from '../../lib/git/memory-tree.ts';
 import { placeOfUrl } from '../../lib/model/registry.ts';
 import { ecrLogin } from '../../lib/secrets/ecr.ts';
 import { secretOf, webAuthorization } from '../../lib/sources/credentials.ts';
-import { basic, serve } from '../render/chart-servers.ts';
+import { basic } from '../render/chart-servers.ts';
+import { ecrStandIn } from '../support/ecr.ts';
 import { yaml } from '../support/manifests.ts';
 import { plural, secret } from './documents.ts';
 
@@ -68,15 +68,7 @@ test.each([
 });
 
 test('the provider AWS assumes its role with its key, and asks ECR for a login as that role', async () => {
-  const aws = await serve(async (request, response) => {
-    const assumed =
-      '<AccessKeyId>ROLEKEY</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>t</SessionToken>';
-    response.end(
-      (await text(request)).includes('Action=AssumeRole')
-        ? `<AssumeRoleResponse><AssumeRoleResult><Credentials>${assumed}</Credentials></AssumeRoleResult></AssumeRoleResponse>`
-        : JSON.stringify({ authorizationData: [{ authorizationToken: btoa('AWS:from-ecr') }] }),
-    );
-  });
+  const aws = await ecrStandIn();
   const auth = {
     aws: {
       accessKey: 'OWNKEY',

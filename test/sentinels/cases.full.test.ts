@@ -1,9 +1,11 @@
+import { servicesOf } from '../../lib/app/services.ts';
 import { HOUR, MINUTE } from '../../lib/base/clock.ts';
+import { SENTINELS_SHOWN } from '../../lib/features/sentinels/shown.ts';
 import { clientOf } from '../cli/support.ts';
 import { bound, restart } from '../policies/support.ts';
 import { kube } from '../support/cluster.ts';
 import { dieAtEachWrite } from '../support/crashes.ts';
-import { startDavit } from '../support/davit.ts';
+import { eventually, startDavit } from '../support/davit.ts';
 import { configMap, yaml } from '../support/manifests.ts';
 import { dnsCase, listOf, rawCase, sentinel, smokeOf, testCheck, verdictsOf } from './support.ts';
 
@@ -144,4 +146,93 @@ test('a crash after any change to the cluster leaves a verdict, and no object', 
       expect([(await smoke.finished(run)).status, await left()]).toEqual(['SUCCESS', []]);
     },
   });
+}, 120_000);
+
+const RESTRICTED = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+
+test('built-in cases run in namespaces of their own, which are labelled, and go with no approval', async () => {
+  const { davit, smoke, declare, applied } = await startCases({ grant: (ns) => ({ namespaces: [`${ns}-test-*`] }) });
+  await declare([], { default: { namespaceLabels: RESTRICTED, namespaceAnnotations: { team: 'ops' } } });
+  expect(verdictsOf(await smoke.finished(await smoke.start()))).toEqual({
+    't/built-in workload': 'SUCCESS: A Job reached a Deployment through its Service',
+    't/built-in volume': 'SUCCESS: A pod wrote to the volume, and read it back',
+  });
+  const namespaces = applied('Namespace');
+  const metadata = {
+    name: expect.stringContaining(`${davit.ns}-test-`),
+    labels: RESTRICTED,
+    annotations: { team: 'ops' },
+  };
+  expect(namespaces).toMatchObject([{ metadata }, { metadata }]);
+  for (const { metadata } of namespaces) {
+    const { status, body } = await kube('GET', `/api/v1/namespaces/${metadata.name}`);
+    expect(status === 404 || body.status.phase === 'Terminating').toBe(true);
+  }
+}, 120_000);
+
+test("a case's namespace needs the grant, and goes when the case is cancelled", async () => {
+  const more = { default: { namespaceLabels: RESTRICTED } };
+  const narrow = await startCases();
+  await narrow.declare([balancerCase()], more);
+  expect((await narrow.smoke.finished(await narrow.smoke.start())).reason).toContain('outside the namespaces granted');
+
+  const { davit, smoke, declare, applied } = await startCases({ grant: () => ({}) });
+  await declare([balancerCase({ namespace: 'default', dnsProbe: { fqdn: 'lb.example.com' } })], more);
+  const run = await smoke.start();
+  await smoke.reach(run, ({ reason }) => reason.includes('no address yet'));
+  await davit.call('POST /v1/sentinels/{sentinel}/runs/{run}/cancel', { sentinel: 'smoke', run: run.id });
+  expect((await smoke.finished(run)).reason).toMatch(/^Cancelled by \S+$/);
+  const { name } = applied('Namespace')[0].metadata;
+  expect(applied('Service')[0].metadata.namespace).toBe(name);
+  const { status, body } = await kube('GET', `/api/v1/namespaces/${name}`);
+  expect(status === 404 || body.status.phase === 'Terminating').toBe(true);
+}, 120_000);
+
+test.each([
+  [
+    'its run is cancelled',
+    503,
+    (davit, run) => davit.call('POST /v1/sentinels/{sentinel}/runs/{run}/cancel', { sentinel: 'smoke', run }),
+  ],
+  ['its sentinel is removed', 503, (davit) => davit.push({ '.davit/sentinel.yaml': '' })],
+  ['it is out of time', 403, (davit) => davit.advance(20 * MINUTE)],
+])(
+  'a load balancer that cannot be deleted when %s (HTTP %i) goes once it can, with no further run',
+  async (_, code, end) => {
+    const { davit, smoke, declare, left } = await startCases();
+    await declare([balancerCase()]);
+    const run = await smoke.start();
+    await smoke.reach(run, ({ reason }) => reason.includes('no address yet'));
+    const ref = { kind: 'Sentinel', id: (await smoke.view()).id };
+    davit.fault = async (call, go) =>
+      call.service === 'cluster' && call.action === 'DELETE' ? { code, text: '{"message":"not now"}' } : go();
+    await end(davit, run.id);
+    await eventually(async () => {
+      const stored = await servicesOf(davit.host).store.get(ref);
+      expect([stored.lease, SENTINELS_SHOWN.Sentinel(stored).status.problem]).toEqual([
+        undefined,
+        expect.stringMatching(/^What the check t\/lb of smoke left on prod cannot be deleted yet: .*not now/),
+      ]);
+    });
+    expect(await left()).toHaveLength(1);
+    davit.fault = (_, go) => go();
+    await davit.advance(HOUR);
+    await eventually(async () => expect(await left()).toEqual([]));
+  },
+  120_000,
+);
+
+test('a case that fails leaves nothing, nor does one whose second object is refused', async () => {
+  const { smoke, declare, left } = await startCases();
+  const template = { spec: { restartPolicy: 'Never', containers: [{ name: 'a', image: 'smoke:crash' }] } };
+  const job = { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'a' }, spec: { backoffLimit: 0, template } };
+  const invalid = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'b' }, spec: { ports: [{ port: 70000 }] } };
+  await declare([
+    rawCase('crashes', listOf(configMap('a'), job)),
+    rawCase('half', listOf(configMap('b'), invalid)),
+    rawCase('unknown', { apiVersion: 'example.com/v1', kind: 'Widget', metadata: { name: 'c' } }, 'FAILED'),
+    rawCase('misspelt', { ...configMap('d'), dtaa: {} }, 'FAILED'),
+  ]);
+  const { checks } = await smoke.finished(await smoke.start());
+  expect([checks.map(({ status }) => status), await left()]).toEqual([Array(4).fill('FAILURE'), []]);
 }, 120_000);

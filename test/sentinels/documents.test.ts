@@ -12,6 +12,7 @@ function check(document) {
 }
 const tested = (more) => sentinel([testCheck('t', 'shop', 'ok', more)]);
 const logged = (more) => monitor('m', { type: 'LOG', query: { log: { query: 'a', bucketSize: '1m', ...more } } });
+const git = { url: 'https://git.example.com/shop.git', ref: 'main', folder: 'e2e' };
 const raw = { completions: 2, template: { spec: { containers: [{ image: 'a' }] } } };
 
 test.each([
@@ -24,7 +25,7 @@ test.each([
   ['from 1s to 1h', sentinel([logCheck('a', { duration: '2h' })])],
   ['facets', sentinel([logCheck('a', { facets: { 'a="b"} or {c': 'd' } })])],
   ['the name of an object', sentinel([objectCheck('a', 'shop', { name: '../secrets/b' })])],
-  ['namespaceLabels is not supported', tested({ default: { namespaceLabels: {} } })],
+  ['is for what cases create', tested({ default: { namespaceLabels: {} } })],
   ['is for what cases create', tested({ default: { registry: 'mirror.example.com' } })],
   ['a name of their own', tested({ cases: [dnsCase('a', ['b']), dnsCase('a', ['c'])] })],
   ['must be a host name', tested({ cases: [dnsCase('a', ['b; reboot'])] })],
@@ -32,8 +33,15 @@ test.each([
   ['may not be Namespace', tested({ cases: [rawCase('a', { ...configMap('a'), kind: 'Namespace' })] })],
   ['may not be Secret', tested({ cases: [rawCase('a', listOf({ ...configMap('a'), kind: 'Secret' }))] })],
   ['one object with FAILED', tested({ cases: [rawCase('a', listOf(configMap('a'), configMap('b')), 'FAILED')] })],
-  ['gotestsum is not supported', tested({ gotestsum: { p: '1' } })],
-  ['exactly one of containers and raw', tested({ jobSpec: { namespace: 'shop' } })],
+  ['must be a number from 1', tested({ gotestsum: { p: '1 -exec=reboot' } })],
+  ['leaves nothing to run', tested({ jobSpec: { namespace: 'shop' }, default: { ignore: true } })],
+  ['only one of containers and raw', tested({ jobSpec: { namespace: 'shop', containers: [{ image: 'a' }], raw } })],
+  ['needs git beside it', tested({ repositoryRef: { name: 'shop' } })],
+  ['needs a url, or a repositoryRef', tested({ git: { ref: 'main', folder: 'e2e' } })],
+  [
+    'no command or args',
+    tested({ git, jobSpec: { namespace: 'shop', containers: [{ name: 'default', image: 'a', args: ['b'] }] } }),
+  ],
   ['must run one pod', tested({ format: 'JUNIT', jobSpec: { namespace: 'shop', raw } })],
   ['prompt is not supported', monitor('m', { prompt: 'Why?' })],
   ['exactly one of serviceRef and service', monitor('m', { service: 'prod/web' })],
@@ -57,6 +65,7 @@ test.each([
   ['@hourly', 3_600_000],
   ['@midnight', 86_400_000],
   ['*/5 * * * * *', 300_000],
+  ['30 0 1 1 * 2030-2031', Date.parse('2030-01-01T00:30:00Z')],
 ])('a monitor with the schedule %s is first due after %i ms', (evaluationCron, next) => {
   const { spec } = check(monitor('m', { evaluationCron }));
   expect(scheduleAt(undefined, spec.evaluationCron, 0)).toMatchObject({ due: false, schedule: { next } });

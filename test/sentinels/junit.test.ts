@@ -57,3 +57,10 @@ test.each([
 ])('a log with %s is refused', (_, log, problem) => {
   expect(() => readJunit(log)).toThrow(problem);
 });
+
+test("a Go test's failure has what the test printed, since gotestsum calls each one Failed", () => {
+  const failure = '<failure message="Failed">=== RUN   TestPay&#xA;    pay_test.go:9: declined&#xA;</failure>';
+  expect(readJunit(`<testsuite><testcase name="TestPay">${failure}</testcase></testsuite>`).failures).toEqual([
+    { name: 'TestPay', message: 'pay_test.go:9: declined' },
+  ]);
+});

@@ -7,6 +7,12 @@ export function refused(why: string): z.ZodOptional<z.ZodNever> {
   return z.never({ error: `is not supported: ${why}` }).optional();
 }
 
+/** Behind a proxy, Davit could not keep a document's URL away from metadata addresses and its own. */
+export const NoProxy = z
+  .strictObject({ enabled: z.boolean().default(true), url: z.string(), noproxy: z.string().optional() })
+  .refine(({ enabled }) => !enabled, 'is not supported: Davit calls git hosts and chart servers directly')
+  .optional();
+
 /** Davit finds everything by its name alone. */
 export const ObjectReference = z.strictObject({
   name: Name,

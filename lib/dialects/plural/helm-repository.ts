@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { HttpUrl } from '../../base/http.ts';
 import { ecrOf } from '../../model/target.ts';
 import type { Filed } from '../filed.ts';
-import { Reconciliation, refused } from './common.ts';
+import { NoProxy, Reconciliation } from './common.ts';
 import { parserOf } from './document.ts';
 import { SecretKeySelector, SecretReference } from './references.ts';
 import { type At, at, faultAt, type PluralKind, type Resolver, type Site } from './resolver.ts';
@@ -56,7 +56,7 @@ const AMBIENT: Partial<Record<Provider, string>> = {
 export const LOGIN_FIELDS = {
   provider: z.enum(['BASIC', 'BEARER', 'GCP', 'AZURE', 'AWS']).optional(),
   auth: z
-    .strictObject({ ...PROVIDERS, proxy: refused('Davit calls chart repositories directly') })
+    .strictObject({ ...PROVIDERS, proxy: NoProxy })
     .partial()
     .default({}),
 };

@@ -12,6 +12,7 @@ import { NeedsNetwork } from '../../render/index.ts';
 import type { Catalogue } from '../catalogue.ts';
 import { checkedConfig } from '../configs.ts';
 import { type Filed, filed } from '../filed.ts';
+import { checkAlertProvider } from './alert-providers.ts';
 import { Clusters } from './clusters.ts';
 import { pathOfWaits } from './cycles.ts';
 import { type Asker, Documents, keyOf } from './documents.ts';
@@ -161,6 +162,10 @@ export class Lookups {
     const spec = await this.world.connection(name);
     if (!spec) throw new InvalidInput(`there is no ScmConnection ${name}`);
     return spec;
+  }
+
+  alertProvider({ file }: Inquiry, name: string, target: string): void {
+    checkAlertProvider(this.world, this.catalogue.plural, file, name, target || undefined);
   }
 
   /** How a stack waits for the document with a key, if it does. */

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { DAY, HOUR, MINUTE, SECOND } from '../../base/clock.ts';
 import { liquid } from '../../base/liquid/index.ts';
 import { LogLabel, MAX_LOG_STEPS } from '../../model/analysis.ts';
-import { nextTimeOf } from '../../model/crontab.ts';
+import { nextTimeOf, withYear } from '../../model/crontab.ts';
 import { AGGREGATES, ALERT_SEVERITIES, alertFacts, type MonitorSpec } from '../../model/monitor.ts';
 import { folderOf } from '../../model/patterns.ts';
 import type { Filed } from '../filed.ts';
@@ -28,14 +28,18 @@ const SHORTCUTS: Record<string, string> = { '@midnight': '@daily', '@minutely': 
 
 const Crontab = z
   .string()
-  // A sixth field is the year.
   .transform((text) => text.toLowerCase().replace(/^((?:\S+ ){4}\S+) \*$/, '$1'))
+  // A sixth field is the year.
+  .transform((text) => (text.split(' ').length === 6 ? withYear(text) : text))
   .transform((text) => (text.startsWith('@') && SHORTCUTS[text]) || text)
-  .refine((text) => nextTimeOf(text, 0), 'must be a crontab of five fields, or a shortcut from @minutely to @yearly');
+  .refine(
+    (text) => nextTimeOf(text, 0),
+    'must be a crontab of five fields and perhaps a year, or a shortcut from @minutely to @yearly',
+  );
 
 const source = {
   tool: refused(`Davit has no workbenches. Name a provider in the annotation ${PROVIDER_ANNOTATION}`),
-  options: refused('Davit does not read from Azure'),
+  options: refused("they are for a workbench's Azure tool, and Davit has no workbenches"),
 };
 
 const Log = z
@@ -71,7 +75,7 @@ const Metrics = z
 const parse = parserOf(
   z
     .strictObject({
-      name: z.string().optional(),
+      name: z.string().max(255).optional(),
       serviceRef: Reference.pick({ name: true }).optional(),
       service: z
         .string()
@@ -129,10 +133,10 @@ export const MONITOR: PluralKind = {
   async declare(document, resolver): Promise<MonitorSpec> {
     const { file } = document;
     const { metadata, spec } = parse(document);
-    const { description, alertTemplate, severity, threshold, evaluationCron: crontab } = spec;
+    const { name: title, description, alertTemplate, severity, threshold, evaluationCron: crontab } = spec;
     const declared = {
       ...{ repository: resolver.owner.id, file, path: folderOf(file), ...(await serviceOf(document, resolver)) },
-      ...{ description, alertTemplate, severity, threshold, crontab, ...queryOf(document) },
+      ...{ title, description, alertTemplate, severity, threshold, crontab, ...queryOf(document) },
       provider: metadata.annotations[PROVIDER_ANNOTATION],
     };
     // A fault in the template shows now, and not when the alert fires.

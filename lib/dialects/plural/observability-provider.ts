@@ -42,9 +42,12 @@ export const OBSERVABILITY_PROVIDER: PluralKind = {
       if (!revealed) throw faultAt(field, `that Secret has no ${name}`);
       return { revealed };
     };
-    const { name } = metadata;
     const config = { address, apiKey: key('apiKey') };
-    if (newrelic) return { providers: [{ name, type: 'NEWRELIC', config }] };
-    return { providers: [{ name, type: 'DATADOG', config: { ...config, applicationKey: key('appKey') } }] };
+    const provider = newrelic
+      ? ({ type: 'NEWRELIC', config } as const)
+      : ({ type: 'DATADOG', config: { ...config, applicationKey: key('appKey') } } as const);
+    return {
+      providers: [...new Set([metadata.name, spec.name || metadata.name])].map((name) => ({ name, ...provider })),
+    };
   },
 };

@@ -1,6 +1,8 @@
 import * as z from 'zod';
+import { HttpUrl } from '../../base/http.ts';
 import { toJson } from '../../base/json.ts';
 import { compileRegex } from '../../base/regex.ts';
+import { validate } from '../../base/validate.ts';
 import { nextTimeOf } from '../../model/crontab.ts';
 import { parseImage } from '../../model/image.ts';
 import { Name } from '../../model/names.ts';
@@ -17,7 +19,11 @@ import { at, faultAt, type PluralKind, type RegistryResolver, type Site } from '
 /** The spec and the status each hold them, in one item. */
 const MAX_ACTIONS_BYTES = 32 * 2 ** 10;
 const NO_AI = 'Davit has no AI agents';
-const NO_ADDON_TABLE = "only Plural has its table of add-ons: observe the add-on's chart, with the type HELM";
+const TABLES_ANNOTATION = ['metadata', 'annotations', 'davit.dev/address'];
+/** The folder that has a compatibility table for each add-on. By default it is the one that Plural's console reads. */
+const Tables = HttpUrl.refine((url) => !/[?#]/.test(url), 'must be the URL of a folder, with no query').default(
+  'https://raw.githubusercontent.com/pluralsh/console/master/static/compatibilities',
+);
 
 const Pattern = z
   .string()
@@ -33,13 +39,6 @@ function compiles(pattern: string): boolean {
   }
 }
 
-/** An enum, one of whose values is refused by name. */
-const but = <const Values extends [string, ...string[]]>(values: Values, value: string, why: string) =>
-  z
-    .string()
-    .refine((given) => given !== value, `${value} is not supported: ${why}`)
-    .pipe(z.enum(values));
-
 const ImageUrl = z
   .string()
   .transform((url) => url.replace(/^oci:\/\/|\/$/g, ''))
@@ -53,8 +52,19 @@ const KubernetesVersion = z
   .regex(/^v?\d+\.\d+(\.\d+)?$/, 'must be a version, such as "1.34"')
   .transform((version) => version.replace(/^v?(\d+\.\d+).*/, '$1'));
 
+const Addon = z
+  .strictObject({
+    name: z.string().regex(/^[\w.-]{1,100}$/, 'must be the name of an add-on, such as vpc-cni'),
+    kubernetesVersion: KubernetesVersion.optional(),
+    kubernetesVersions: z.array(KubernetesVersion).max(20).default([]),
+  })
+  .transform(({ name, kubernetesVersion, kubernetesVersions }) => ({
+    name,
+    kubernetesVersions: [...kubernetesVersions, kubernetesVersion ?? []].flat(),
+  }));
+
 const Target = z.strictObject({
-  type: but(['OCI', 'HELM', 'GIT', 'EKS_ADDON'], 'ADDON', NO_ADDON_TABLE),
+  type: z.enum(['OCI', 'HELM', 'GIT', 'ADDON', 'EKS_ADDON']),
   format: Pattern.optional(),
   order: z.enum(['SEMVER', 'LATEST', 'RENOVATE']),
   renovate: z.strictObject({ ignoreUnstable: z.boolean().optional() }).optional(),
@@ -67,20 +77,17 @@ const Target = z.strictObject({
       filter: z.strictObject({ regex: Pattern.optional() }).optional(),
     })
     .optional(),
-  addon: refused(NO_ADDON_TABLE),
-  eksAddon: z
-    .strictObject({
-      name: z.string().regex(/^[\w.-]{1,100}$/, 'must be the name of an add-on, such as vpc-cni'),
-      kubernetesVersion: KubernetesVersion.optional(),
-      kubernetesVersions: z.array(KubernetesVersion).max(20).default([]),
-    })
-    .optional(),
+  addon: Addon.optional(),
+  eksAddon: Addon.optional(),
 });
 
 const Context = z.record(z.string(), z.json()).default({});
 
 const Action = z.strictObject({
-  type: but(['PR', 'PIPELINE'], 'AGENT', NO_AI),
+  type: z
+    .string()
+    .refine((type) => type !== 'AGENT', `AGENT is not supported: ${NO_AI}`)
+    .pipe(z.enum(['PR', 'PIPELINE'])),
   configuration: z.strictObject({
     pr: z
       .strictObject({
@@ -95,7 +102,7 @@ const Action = z.strictObject({
           )
           .optional(),
         context: Context,
-        actor: z.string().optional(),
+        actor: z.string().max(254).optional(),
       })
       .optional(),
     pipeline: z.strictObject({ pipelineRef: Reference, context: Context }).optional(),
@@ -121,7 +128,7 @@ const parse = parserOf(
   }),
 );
 
-const TARGET_FIELDS = { HELM: 'helm', OCI: 'oci', GIT: 'git', EKS_ADDON: 'eksAddon' } as const;
+const TARGET_FIELDS = { HELM: 'helm', OCI: 'oci', GIT: 'git', ADDON: 'addon', EKS_ADDON: 'eksAddon' } as const;
 const ACTION_FIELDS = { PR: 'pr', PIPELINE: 'pipeline' } as const;
 
 /** Of the fields that belong to the types, exactly the one of this type must be given. */
@@ -156,7 +163,8 @@ function orderingOf(document: Filed): Ordering {
 function loginOf(document: Filed): Login | undefined {
   const { helm, oci } = parse(document).spec.target;
   const written = helm ?? (oci && { ...oci, url: `oci://${oci.url}` });
-  const anonymous = (written?.provider ?? 'BASIC') === 'BASIC' && Object.keys(written?.auth ?? {}).length === 0;
+  const anonymous =
+    (written?.provider ?? 'BASIC') === 'BASIC' && Object.keys(written?.auth ?? {}).every((key) => key === 'proxy');
   return written && !anonymous ? { ...written, at: at(document, 'spec', 'target', helm ? 'helm' : 'oci') } : undefined;
 }
 
@@ -176,11 +184,12 @@ async function targetOf(
   document: Filed,
   resolver: RegistryResolver,
 ): Promise<{ target: ObserverSpec['target']; site?: Site }> {
-  const { helm, oci, git, eksAddon } = parse(document).spec.target;
+  const { helm, oci, git, addon, eksAddon } = parse(document).spec.target;
   const field = (...path: string[]) => at(document, 'spec', 'target', ...path);
-  if (eksAddon) {
-    const kubernetesVersions = [...eksAddon.kubernetesVersions, eksAddon.kubernetesVersion ?? []].flat();
-    return { target: { eksAddon: { name: eksAddon.name, kubernetesVersions } } };
+  if (eksAddon) return { target: { eksAddon } };
+  if (addon) {
+    const tables = validate(Tables, document, { at: TABLES_ANNOTATION });
+    return { target: { addon: { ...addon, table: `${tables.replace(/\/$/, '')}/${addon.name}.yaml` } } };
   }
   if (git) {
     const site = await resolver.site('GitRepository', git.gitRepositoryRef, field('git', 'gitRepositoryRef'));
@@ -198,8 +207,8 @@ function actionOf({ pr, pipeline }: z.infer<typeof Action>['configuration'], hom
   const nameOf = ({ name, namespace }: Reference) => ({ name, namespace: namespace || home });
   if (pipeline) return [{ pipeline: nameOf(pipeline.pipelineRef), context: pipeline.context }];
   if (!pr) return [];
-  const { prAutomationRef, repository: identifier, branchTemplate: branch, context } = pr;
-  return [{ automation: nameOf(prAutomationRef), identifier, branch, context }];
+  const { prAutomationRef, repository: identifier, branchTemplate: branch, context, actor } = pr;
+  return [{ automation: nameOf(prAutomationRef), identifier, branch, context, actor: actor || undefined }];
 }
 
 export const OBSERVER: PluralKind = {

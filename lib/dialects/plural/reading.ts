@@ -136,6 +136,10 @@ export class Reading implements RegistryResolver, Trail {
     return this.key('ConfigMap', ref, at);
   }
 
+  alertProvider(name: string, target: string | undefined, at: At): Promise<void> {
+    return this.ask(at, 'alertProvider', name, target ?? '');
+  }
+
   async outputs(ref: Reference, at: At): Promise<Record<string, unknown>> {
     const path = await this.ask(at, 'waits', bare(ref), this.asker.document);
     if (path) throw faultAt(at, `the import makes a cycle: ${[path.at(-1), ...path].join(' -> ')}`);

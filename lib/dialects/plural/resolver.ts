@@ -88,6 +88,8 @@ export interface Resolver {
   configMap(ref: Reference, at: At): Promise<Record<string, string>>;
   configMapKey(ref: ConfigMapKeySelector, at: At): Promise<string | undefined>;
 
+  /** Throws unless a stack, on the target that it names if any, can ask that provider for its alerts. */
+  alertProvider(name: string, target: string | undefined, at: At): Promise<void>;
   /** A stack's outputs by name. Throws `Awaited` until it has been applied. */
   outputs(ref: Reference, at: At): Promise<Record<string, unknown>>;
   /** What has been left on `owner` with `edits.post`, such as a promotion's pin. Whoever posts also wakes it. */

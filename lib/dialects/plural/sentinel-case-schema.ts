@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { HOUR, MINUTE, SECOND } from '../../base/clock.ts';
 import { Duration } from '../../base/duration.ts';
 import { Labels, Name, NamespaceName } from '../../model/names.ts';
-import { refused } from './common.ts';
 
 /** More could be a mass deletion, which waits for a person. */
 const MAX_RAW_OBJECTS = 5;
@@ -79,12 +78,10 @@ export const WrittenCase = z.discriminatedUnion('type', [
 ]);
 export type WrittenCase = z.infer<typeof WrittenCase>;
 
-const NO_NAMESPACE = refused('cases create no namespace. Put it on the namespace of jobSpec, where they run');
-
 export const CaseDefaults = z.strictObject({
-  ignore: z.literal(true, 'must be true: Davit has no tests of its own').optional(),
-  namespaceLabels: NO_NAMESPACE,
-  namespaceAnnotations: NO_NAMESPACE,
+  ignore: z.boolean().optional(),
+  namespaceLabels: Labels.optional(),
+  namespaceAnnotations: Annotations.optional(),
   registry: z
     .string()
     .regex(/^[\w.:-]+(\/[\w.-]+)*\/?$/, 'must be a registry, such as registry.example.com/mirror')

@@ -1,16 +1,25 @@
 import { toJson } from '../../base/json.ts';
+import { tidyPath } from '../../model/fetch.ts';
 import { hasLabels, type Labels } from '../../model/names.ts';
 import { folderOf } from '../../model/patterns.ts';
 import { documentId, ownerOf } from '../../model/registry.ts';
 import type { Check, SentinelSpec, SentinelTrigger } from '../../model/sentinel.ts';
+import type { SuiteSource } from '../../model/test-suite.ts';
 import type { Filed } from '../filed.ts';
 import { parserOf } from './document.ts';
 import { askerOf } from './documents.ts';
-import { jobOf } from './pipeline-job.ts';
 import type { Reference } from './references.ts';
-import { type At, at, faultAt, type PluralKind, type Resolver } from './resolver.ts';
-import { caseOf } from './sentinel-case.ts';
-import { type IntegrationTest, type WrittenCheck, WrittenSentinel, WrittenTrigger } from './sentinel-schema.ts';
+import { type At, at, faultAt, type PluralKind, type RegistryResolver, type Resolver } from './resolver.ts';
+import { builtInCasesOf, caseOf } from './sentinel-case.ts';
+import { postrunJobOf, testJobOf } from './sentinel-job.ts';
+import {
+  hasBuiltInCases,
+  hasJob,
+  type WrittenCheck,
+  WrittenSentinel,
+  type WrittenTest,
+  WrittenTrigger,
+} from './sentinel-schema.ts';
 
 /** Each case repeats the settings of `jobSpec` and `default`, and all are kept in one item. */
 const MAX_CASES_LENGTH = 64_000;
@@ -35,41 +44,76 @@ async function kubernetesCluster(ref: Reference | undefined, field: At, resolver
   return handle;
 }
 
-async function selectedBy(test: IntegrationTest, labels: Labels, resolver: Resolver, more?: Labels): Promise<string[]> {
+async function selectedBy(test: WrittenTest, labels: Labels, resolver: Resolver, more?: Labels): Promise<string[]> {
   return (await resolver.clusters(labels))
     .filter(({ tags, distro }) => hasLabels(tags, { ...test.tags, ...more }) && distro === (test.distro ?? distro))
     .map(({ handle }) => handle);
 }
 
-/** An integration test's own Job, if it has one, and then each of its cases. */
-function checksOfTest(name: string, test: IntegrationTest, targets: string[]): Check[] {
-  const cases = test.cases.map(
-    (each): Check => ({ name: `${name}/${each.name}`, type: 'TEST_CASE', targets, test: caseOf(each, test) }),
+/** An integration test's own Job, then each of its cases, and then its script. `namespace` is its document's. */
+function checksOfTest(
+  name: string,
+  written: WrittenTest,
+  namespace: string,
+  targets: string[],
+  suite?: SuiteSource,
+): Check[] {
+  const test = { ...written, jobSpec: written.jobSpec ?? { namespace } };
+  const { format, postrunScript } = test;
+  const cases = [
+    ...Object.entries(hasBuiltInCases(test) ? builtInCasesOf(test) : {}),
+    ...test.cases.map((each) => [each.name, caseOf(each, test)] as const),
+  ];
+  const checks = cases.map(
+    ([own, each]): Check => ({ name: `${name}/${own}`, type: 'TEST_CASE', targets, test: each }),
   );
-  if (!test.jobSpec.containers && !test.jobSpec.raw) return cases;
-  const job = jobOf(name, test.jobSpec);
-  if (test.rerunFailures) job.spec.backoffLimit = test.rerunFailuresCount;
-  return [{ name, type: 'INTEGRATION_TEST', targets, job, format: test.format }, ...cases];
+  const type = 'INTEGRATION_TEST';
+  if (hasJob(test)) checks.unshift({ name, type, targets, job: testJobOf(name, test), format, suite });
+  if (postrunScript?.trim()) {
+    const job = postrunJobOf(name, test, postrunScript);
+    checks.push({ name: `${name}/postrun script`, type, targets, job, format: 'PLAINTEXT', suite });
+  }
+  return checks;
 }
 
-async function checksOf(document: Filed, index: number, resolver: Resolver): Promise<Check | Check[]> {
+async function suiteOf(
+  { git, repositoryRef }: WrittenTest,
+  field: (...path: string[]) => At,
+  resolver: RegistryResolver,
+): Promise<SuiteSource | undefined> {
+  if (!git) return undefined;
+  const { url, login } = await (repositoryRef
+    ? resolver.site('GitRepository', repositoryRef, field('repositoryRef'))
+    : resolver.site('GitRepository', { url: git.url as string }, field('git', 'url')));
+  const { ref, folder, files } = git;
+  return {
+    url,
+    ref,
+    folder: tidyPath(folder),
+    files: files.map(tidyPath),
+    login: login && resolver.keep(toJson(login)),
+  };
+}
+
+async function checksOf(document: Filed, index: number, resolver: RegistryResolver): Promise<Check | Check[]> {
   const { metadata, spec } = parse(document);
   const { name, type, configuration } = spec.checks[index] as WrittenCheck;
-  const clusterAt = (section: string) => at(document, 'spec', 'checks', index, 'configuration', section, 'clusterRef');
+  const field = (...path: string[]) => at(document, 'spec', 'checks', index, 'configuration', ...path);
   switch (type) {
     case 'KUBERNETES': {
       const { group, version, clusterRef, ...object } = configuration.kubernetes;
-      const targets = [await kubernetesCluster(clusterRef, clusterAt('kubernetes'), resolver)];
+      const targets = [await kubernetesCluster(clusterRef, field('kubernetes', 'clusterRef'), resolver)];
       return { name, type, targets, object: { ...object, apiVersion: group ? `${group}/${version}` : version } };
     }
     case 'LOG': {
       const { namespaces, query, clusterRef, duration, facets } = configuration.log;
-      const targets = [await kubernetesCluster(clusterRef, clusterAt('log'), resolver)];
+      const targets = [await kubernetesCluster(clusterRef, field('log', 'clusterRef'), resolver)];
       return { name, type, targets, duration, search: { namespaces, facets, texts: [query], operator: 'AND' } };
     }
     case 'INTEGRATION_TEST': {
       const test = configuration.integrationTest;
-      return checksOfTest(name, test, await selectedBy(test, metadata.labels, resolver));
+      const suite = await suiteOf(test, (...path) => field('integrationTest', ...path), resolver);
+      return checksOfTest(name, test, metadata.namespace, await selectedBy(test, metadata.labels, resolver), suite);
     }
   }
 }
@@ -82,10 +126,11 @@ export const SENTINEL: PluralKind = {
     const { metadata, spec } = parse(document);
     const { namespace, labels } = metadata;
     const checks = (await Promise.all(spec.checks.map((_, index) => checksOf(document, index, resolver)))).flat();
-    if (toJson(checks.filter(({ type }) => type === 'TEST_CASE')).length > MAX_CASES_LENGTH)
+    if (toJson(checks.filter(({ name }) => name.includes('/'))).length > MAX_CASES_LENGTH)
       throw faultAt(at(document, 'spec', 'checks'), 'their cases are too large for one sentinel: split it');
     return {
       ...{ repository: resolver.owner.id, file, path: folderOf(file), namespace, labels },
+      title: spec.name || undefined,
       description: spec.description,
       crontab: spec.crontab || undefined,
       checks,
@@ -105,7 +150,7 @@ export const SENTINEL_TRIGGER: PluralKind = {
       if (type !== 'INTEGRATION_TEST') continue;
       const test = configuration.integrationTest;
       const selected = await selectedBy(test, metadata.labels, resolver, overrides?.tags);
-      for (const check of checksOfTest(name, test, selected)) targets[check.name] = selected;
+      for (const check of checksOfTest(name, test, metadata.namespace, selected)) targets[check.name] = selected;
     }
     return { sentinel: id, targets, version: trigger.digest };
   },

@@ -46,6 +46,12 @@ async function defineStack(document: Filed, resolver: Resolver): Promise<Definit
   const configuration = { ...template?.configuration, ...defined(spec.configuration) };
   const { hooks, version } = configuration;
 
+  const target = await targetOf(document, resolver);
+  for (const [index, { observabilityProviderRef: provider }] of (spec.observableMetrics ?? []).entries()) {
+    const field = at(document, 'spec', 'observableMetrics', index, 'observabilityProviderRef');
+    await resolver.alertProvider(provider.name, target?.name, field);
+  }
+
   const stack: Stack = {
     tool: toolOf(spec, configuration),
     version,
@@ -72,7 +78,7 @@ async function defineStack(document: Filed, resolver: Resolver): Promise<Definit
     checkout: await checkoutOf(document, spec, resolver),
     ...{ steps: [], templating: {}, settings },
     pipelines: { ...pipelines, quickSync: stagesOf(reviewed, stack.tuning.approveEmpty), autoRollback: false },
-    target: await targetOf(document, resolver),
+    target,
     cron: cron && {
       crontab: cron.crontab,
       autoApprove: cron.autoApprove,

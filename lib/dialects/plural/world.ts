@@ -1,4 +1,5 @@
 import type { Labels } from '../../model/names.ts';
+import type { ProviderName } from '../../model/providers.ts';
 import type { Shared } from '../../model/registry.ts';
 import type { Render } from '../../model/render.ts';
 import type { Grant } from '../../model/repository.ts';
@@ -13,6 +14,8 @@ export interface TargetFacts {
   labels: Labels;
   management: boolean;
   eks: boolean;
+  /** Its own `analysisProviders`. */
+  providers?: ProviderName[] | undefined;
 }
 
 export interface Output {

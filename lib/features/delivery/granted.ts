@@ -41,7 +41,13 @@ export function surrounded(targets: Target[], repository: RepositorySpec, surrou
   return new Map(
     targets.map((target) => {
       const { id, labels, spec } = target;
-      const about = { labels, management: isManagement(target), eks: !!spec.kubernetes?.eks, project: spec.project };
+      const about = {
+        labels,
+        management: isManagement(target),
+        eks: !!spec.kubernetes?.eks,
+        project: spec.project,
+        providers: spec.analysisProviders,
+      };
       return [id, { ...around(spec), terraform: !spec.kubernetes, forbidSelf: spec.approvals?.forbidSelf, about }];
     }),
   );

@@ -65,8 +65,9 @@ function findingOf({ spec: { threshold, duration } }: Monitor, value: number): s
 
 /** A template that fails for some value must not keep the alert from firing. */
 async function alertText(monitor: Monitor, value: number): Promise<string> {
-  const { severity, description, alertTemplate, file } = monitor.spec;
-  const plain = `[${severity}] ${description ? `${description.replace(/\.$/, '')}. ` : ''}${findingOf(monitor, value)}`;
+  const { severity, title, description, alertTemplate, file } = monitor.spec;
+  const lead = [title, description].flatMap((text) => (text ? `${text.replace(/\.$/, '')}. ` : [])).join('');
+  const plain = `[${severity}] ${lead}${findingOf(monitor, value)}`;
   if (!alertTemplate) return plain;
   const { liquid } = await import('../../base/liquid/index.ts');
   try {

@@ -1,14 +1,12 @@
-import { some } from '../../base/collections.ts';
 import { InvalidInput } from '../../base/errors.ts';
-import type { LogSearch, MetricsProvider, Offered, ProviderSpec } from '../../model/analysis.ts';
+import type { LogSearch, MetricsProvider, ProviderSpec } from '../../model/analysis.ts';
 import { APPLIED } from '../../model/applied.ts';
+import { fits, type ProviderName, providerAmong, providerOffersIn } from '../../model/providers.ts';
 import { REGISTRY, type Registry } from '../../model/registry.ts';
 import { mayUse } from '../../model/repository.ts';
 import { grantFault } from '../../model/scope.ts';
 import type { DeliveryServices, Setting } from '../delivery/setting.ts';
 import { sharedWith } from '../registry/world.ts';
-
-const OFFERING_KINDS = ['ObservabilityProvider', 'DeploymentSettings'];
 
 /** The providers that one source's documents may ask about one target: that one's own, and then the operator's. */
 export class Providers {
@@ -19,43 +17,29 @@ export class Providers {
   ) {}
 
   named(name: string): Promise<MetricsProvider> {
-    return this.find((spec) => spec.name === name, `"${name}"`);
+    return this.find({ name });
   }
 
   /** The one that is named, or else the first of a type. */
   choose(name: string | undefined, type: ProviderSpec['type']): Promise<MetricsProvider> {
-    return name ? this.named(name) : this.find((spec) => spec.type === type, `of the type ${type}`);
+    return this.find(name ? { name } : { type });
   }
 
-  private async find(fits: (spec: ProviderSpec) => boolean, wanted: string): Promise<MetricsProvider> {
-    const { services, source, setting } = this;
-    const { repository, target } = setting;
+  private async find(wanted: Partial<ProviderName>): Promise<MetricsProvider> {
+    const { services, source } = this;
+    const { repository, target } = this.setting;
     const own = target?.spec.analysisProviders ?? [];
-    const found = own.find(fits);
+    const found = own.find((each) => fits(each, wanted));
     if (found) return services.openProvider(found);
 
-    const usable: ProviderSpec[] = [];
-    for (const { kind, alias, value } of await sharedWith(
-      services.blobs,
-      await services.store.get<Registry>(REGISTRY),
-    )) {
-      const offered = (OFFERING_KINDS.includes(kind) && (value as Offered).providers) || [];
-      const isGranted = source === APPLIED || (repository && mayUse(repository.spec, kind, alias));
-      if (isGranted) usable.push(...offered);
-      const spec = offered.find(fits);
-      if (!spec) continue;
-      if (!isGranted)
-        throw new InvalidInput(
-          `the provider ${spec.name} is the operator's: list ${kind}/${alias} in the Repository's uses`,
-        );
-      return services.openProvider(
-        spec.type === 'LOKI' ? { ...spec, config: { ...spec.config, cluster: target?.id } } : spec,
-      );
-    }
-    const known = some(own.map(({ name }) => name)) || 'none';
-    const others = usable.length > 0 ? `; the operator's are: ${some(usable.map(({ name }) => name))}` : '';
-    throw new InvalidInput(
-      `the target has no analysis provider ${wanted}; its analysisProviders are: ${known}${others}`,
+    const shared = await sharedWith(services.blobs, await services.store.get<Registry>(REGISTRY));
+    const offers = providerOffersIn(
+      shared,
+      (kind, alias) => source === APPLIED || (!!repository && mayUse(repository.spec, kind, alias)),
+    );
+    const spec = providerAmong<ProviderSpec>(own, offers, wanted);
+    return services.openProvider(
+      spec.type === 'LOKI' ? { ...spec, config: { ...spec.config, cluster: target?.id } } : spec,
     );
   }
 }

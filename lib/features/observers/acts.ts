@@ -61,9 +61,14 @@ async function attempt(services: Services, observer: Observer, act: Act, version
     });
     return fault ? { phase: 'failed', reason: fault } : { phase: 'done', reason: 'It has been given the context' };
   }
-  const { automation, identifier, branch } = action;
+  const { automation, identifier, branch, actor } = action;
+  // Policies trust a proposal's actor, so only the operator's documents may act as someone.
+  const asker =
+    spec.admin || !actor
+      ? { actor: actor ?? SYSTEM, cause: `Observer ${spec.title}` }
+      : { actor: SYSTEM, cause: `Observer ${spec.title}, for ${actor}` };
   const proposal = await propose(services, `Observer/${id} ${fingerprint(action)} ${version.tag} ${act.attempt}`, {
-    ...{ source: refOfOwner(owner), actor: SYSTEM, cause: `Observer ${spec.title}`, branch },
+    ...{ source: refOfOwner(owner), ...asker, branch },
     change: { automation, identifier, context },
   });
   return { ...outcomeOfProposal(proposal), proposal };

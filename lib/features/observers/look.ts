@@ -1,13 +1,12 @@
 import { Unavailable } from '../../base/errors.ts';
-import type { AddonVersion, Credentials, EksAddon, Observer, Version } from '../../model/observer.ts';
-import { refOfOwner } from '../../model/registry.ts';
+import type { AddonVersion, Credentials, Observer, Version } from '../../model/observer.ts';
 import type { Remote } from '../../model/remote.ts';
-import type { Repository } from '../../model/repository.ts';
 import type { Listable, VersionListing } from '../../model/surroundings.ts';
 import { highestAbove, madeLast, type Ranked, VersionOrder } from '../../model/version-order.ts';
-import type { PassServices } from '../registry/world.ts';
+import { listingOfAddon, versionsIn } from './addons.ts';
+import { type FetchingServices, remoteOf } from './fetching.ts';
 
-export interface ObserverServices extends PassServices {
+export interface ObserverServices extends FetchingServices {
   /** `repository` is the one that the observer is in. */
   listVersions(
     source: Listable,
@@ -68,20 +67,20 @@ async function latest(
 }
 
 async function listingOf(services: ObserverServices, { owner, spec }: Observer): Promise<VersionListing> {
-  const { store, references } = services;
-  if ('eksAddon' in spec.target) return addonListing(services, spec.target.eksAddon);
-  const source = refOfOwner(owner);
-  const repository = source.kind === 'Repository' ? await store.get<Repository>(source) : undefined;
+  const { references } = services;
+  const { target } = spec;
+  if ('eksAddon' in target) {
+    const all = await services.addonVersions(target.eksAddon.name);
+    if (all.length === 0) throw new Unavailable(`EKS lists no add-on ${target.eksAddon.name}`);
+    return listingOfAddon(target.eksAddon, all);
+  }
+  const repository = await remoteOf(services, owner);
+  if ('addon' in target) {
+    const { content } = await services.sourcesFor(repository).file(target.addon.table);
+    return listingOfAddon(target.addon, versionsIn(content, target.addon.table));
+  }
   const { login, ecr }: Credentials = spec.credentials
     ? JSON.parse(await references.secrets.read(spec.credentials))
     : {};
-  return services.listVersions(spec.target, repository?.spec, ecr ? { ...(await references.ecr(ecr)) } : login);
-}
-
-/** EKS gives no dates. */
-async function addonListing(services: ObserverServices, { name, kubernetesVersions }: EksAddon) {
-  const all = await services.addonVersions(name);
-  if (all.length === 0) throw new Unavailable(`EKS lists no add-on ${name}`);
-  const fitting = all.filter((each) => kubernetesVersions.every((wanted) => each.kubernetesVersions.includes(wanted)));
-  return { tags: fitting.map(({ version }) => version), datesOf: async (tags: string[]) => tags.map(() => 0) };
+  return services.listVersions(target, repository, ecr ? { ...(await references.ecr(ecr)) } : login);
 }

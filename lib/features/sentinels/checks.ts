@@ -13,9 +13,10 @@ import type { Target } from '../../model/target.ts';
 import { type DeliveryServices, neighboursOf, type Setting, settingOf } from '../delivery/setting.ts';
 import { Providers, withinGrant } from '../monitors/providers.ts';
 import { freezeOf } from '../promotion/freeze.ts';
-import { JOB_TIMEOUT, renderOf, TestJob, Trial } from '../promotion/test-job.ts';
-import { type CaseState, renderOfCase, tryCase } from './cases.ts';
+import { JOB_TIMEOUT, renderOf, suffixed, Trial, type TrialOrder } from '../promotion/test-job.ts';
+import { type CaseState, renderOfCase, sandboxOf, tryCase } from './cases.ts';
 import { MAX_LOG_BYTES, readJunit } from './junit.ts';
+import { suiteOf, withSuite } from './suites.ts';
 
 /** How long a check waits for an object that is progressing, or for something that does not answer. */
 const PATIENCE = 5 * MINUTE;
@@ -108,14 +109,30 @@ class Look {
     return lines === 0 ? this.pass(seen) : failed(seen);
   }
 
-  async atTests({ name, job: manifest, format }: Of<'INTEGRATION_TEST'>): Promise<Outcome> {
-    const { slice } = this;
-    const job = new TestJob(this.services, this.sentinel, this.setting, { ...this.orderOf(name), job: manifest });
-    if (slice.interruption) return this.stop(job, slice.interruption, 'Job');
+  async atTests({ name, job: written, format, suite }: Of<'INTEGRATION_TEST'>): Promise<Outcome> {
+    const { services, sentinel, slice } = this;
+    const { file } = sentinel.spec;
+    const order = this.orderOf(name);
+    const fetched = suite && (await suiteOf(services, sentinel, this.run, suite));
+    if (suite && !fetched) return wait(slice.now() + LOOK_EVERY, `Fetching its tests from ${suite.url}`);
+    const named = suffixed(written, order.attempt);
+    const objects = fetched ? withSuite(named, await services.blobs.get<string>(fetched.archive)) : [named];
+    const job = new Trial(services, sentinel, this.setting, order, renderOf(objects, file));
+    if (slice.interruption) return this.stop(job, order, slice.interruption, 'Job');
     const withheld = await this.withheld(job);
     if (withheld) return withheld;
+    this.mayLeave(order);
     const outcome = await job.run(slice);
     if (outcome.result !== 'done' && outcome.result !== 'failed') return outcome;
+    // The Job stays, for its log. Its files do not.
+    const pruned = fetched && (await job.run(slice, { render: renderOf(objects.slice(1), file, { unawaited: true }) }));
+    if (!pruned || pruned.result === 'done') this.leavesNothing(order);
+    const verdict = await this.verdictOf(job, format, outcome);
+    if (fetched && this.step.seen) this.step.seen += `, at the commit ${fetched.commit.slice(0, 7)}`;
+    return verdict;
+  }
+
+  private async verdictOf(job: Trial, format: Of<'INTEGRATION_TEST'>['format'], outcome: Outcome): Promise<Outcome> {
     if (format === 'PLAINTEXT') return outcome.result === 'done' ? this.pass('The Job has succeeded') : outcome;
 
     try {
@@ -139,23 +156,22 @@ class Look {
   /** Whatever its verdict, a case ends only once its objects have been deleted. */
   async atCase({ name, test }: Of<'TEST_CASE'>): Promise<Outcome> {
     const { sentinel, slice } = this;
-    const order = this.orderOf(name);
-    const renderWith = (addresses?: string[]) => renderOfCase(test, order.attempt, sentinel.spec.file, addresses);
-    const sandbox =
-      test.type === 'PVC'
-        ? { namespace: test.claim.metadata.namespace as string, approver: `Sentinel/${sentinel.name}` }
-        : undefined;
-    const trial = new Trial(this.services, sentinel, this.setting, { ...order, sandbox }, renderWith());
-    if (slice.interruption) return this.stop(trial, slice.interruption, 'objects');
+    const { attempt, ...owner } = this.orderOf(name);
+    const order = { ...owner, sandbox: sandboxOf(test, attempt, `Sentinel/${sentinel.name}`) };
+    const renderWith = (addresses?: string[]) => renderOfCase(test, attempt, sentinel.spec.file, addresses);
+    const trial = new Trial(this.services, sentinel, this.setting, order, renderWith());
+    if (slice.interruption) return this.stop(trial, order, slice.interruption, 'objects');
     if (!slice.state.verdict) {
       const withheld = await this.withheld(trial);
       if (withheld) return withheld;
+      this.mayLeave(order);
       const outcome = await tryCase(slice, trial, test, renderWith);
       if (outcome.result !== 'passed' && outcome.result !== 'failed') return outcome;
       slice.state.verdict = { ...outcome, reason: clip(outcome.reason) };
     }
     const removal = await trial.driver.destroy(slice, 'delete');
     if (removal.result !== 'done') return removal;
+    this.leavesNothing(order);
     const { result, reason } = slice.state.verdict;
     return result === 'passed' ? this.pass(reason) : failed(reason);
   }
@@ -171,6 +187,16 @@ class Look {
     };
   }
 
+  /** This is saved before its first object is written, so however the check ends, `deleteLeftovers` knows of it. */
+  private mayLeave({ id, title, target, sandbox }: TrialOrder): void {
+    const { status } = this.sentinel;
+    status.leftovers = { ...status.leftovers, [id]: { title, target, sandbox } };
+  }
+
+  private leavesNothing({ id }: TrialOrder): void {
+    delete this.sentinel.status.leftovers?.[id];
+  }
+
   /** A freeze holds only what has not begun. */
   private async withheld(trial: Trial): Promise<Outcome | undefined> {
     const { slice, target } = this;
@@ -179,7 +205,7 @@ class Look {
   }
 
   /** It tries once, so that a cluster that does not answer holds up no other run. */
-  private async stop({ driver }: Trial, reason: string, what: 'Job' | 'objects'): Promise<Outcome> {
+  private async stop({ driver }: Trial, order: TrialOrder, reason: string, what: 'Job' | 'objects'): Promise<Outcome> {
     try {
       const outcome = await driver.destroy(this.slice, 'delete');
       if (outcome.result === 'wait') return outcome;
@@ -190,6 +216,7 @@ class Look {
       if (this.run.stop) this.run.stop.reason = clip(`${reason}. ${fault}`);
       return failed(fault);
     }
+    this.leavesNothing(order);
     return failed(`its ${what} ${what === 'Job' ? 'has' : 'have'} been deleted`);
   }
 
@@ -200,9 +227,10 @@ class Look {
 }
 
 /** From the log of the pod that succeeded, or else of one that did not. */
-async function reportOf({ driver, render }: TestJob): Promise<TestReport> {
-  const name = render.objects[0]?.manifest.metadata.name;
-  const jobs = await driver.describe((await driver.observe(render)).filter((each) => each.name === name));
+async function reportOf({ driver, render }: Trial): Promise<TestReport> {
+  const name = render.objects.at(-1)?.manifest.metadata.name;
+  const live = await driver.observe(render);
+  const jobs = await driver.describe(live.filter((each) => each.kind === 'Job' && each.name === name));
   const pods = jobs.flatMap(({ children = [] }) => children);
   const pod = pods.find(({ health }) => health.status === 'HEALTHY') ?? pods.at(-1);
   if (!pod) throw new InvalidInput("the Job's pod cannot be found, and so neither can its report");

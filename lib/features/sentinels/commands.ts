@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { Conflict, Forbidden } from '../../base/errors.ts';
-import { isAuthor, type Principal, personOf } from '../../model/principal.ts';
+import { type Principal, personOf } from '../../model/principal.ts';
 import { currentStage, waitingApproval } from '../../model/run.ts';
 import { newSentinelRun, type Sentinel, type SentinelRun, type Step } from '../../model/sentinel.ts';
 import type { Target } from '../../model/target.ts';
-import { unlistedFault } from '../access/approvers.ts';
+import { selfApprovalFault, unlistedFault } from '../access/approvers.ts';
 import type { Services } from '../services.ts';
 import { askFor, unfinishedRuns } from './runs.ts';
 
@@ -15,10 +15,10 @@ export async function ownRunFault(
   run: SentinelRun,
 ): Promise<string | undefined> {
   const id = (currentStage(run)?.options as Step | undefined)?.target;
-  if (!id || !isAuthor(caller, run.authors)) return undefined;
+  if (!id) return undefined;
   const target = await store.getLive<Target>({ kind: 'Target', id });
   if (!target?.spec.approvals?.forbidSelf) return undefined;
-  return `${caller.name} asked for this run or wrote what it checks, and ${id} needs someone else to approve`;
+  return selfApprovalFault(caller, run, 'this run', id);
 }
 
 function waitingOn({ name, status }: Sentinel, digest: string) {

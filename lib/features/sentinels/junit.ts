@@ -11,6 +11,11 @@ const MAX_TEXT = 150;
 const childrenOf = ({ children }: XmlElement): XmlElement[] => children.filter((child) => child instanceof XmlElement);
 const isFailure = ({ name }: XmlElement): boolean => name === 'failure' || name === 'error';
 
+/** gotestsum gives every failure the message `Failed`, and its text starts with the lines that announce the test. */
+function messageOf({ attributes: { message }, text }: XmlElement): string {
+  return (message !== 'Failed' && message) || text.replace(/^=== .*\n/gm, '') || (message ?? '');
+}
+
 /** Adds up the JUnit reports that follow one another somewhere in a log. Throws `InvalidInput`, which quotes none of it. */
 export function readJunit(log: string): TestReport {
   const report: TestReport = { passed: 0, failed: 0, skipped: 0, failures: [] };
@@ -23,7 +28,7 @@ export function readJunit(log: string): TestReport {
     const children = childrenOf(element);
     const before = report.failed;
     const failure = children.find(isFailure);
-    if (failure) fail(classname ? `${classname} ${name}` : name, failure.attributes.message || failure.text);
+    if (failure) fail(classname ? `${classname} ${name}` : name, messageOf(failure));
     else if (element.name === 'testcase')
       report[children.some((child) => child.name === 'skipped') ? 'skipped' : 'passed']++;
     for (const child of children) if (/^test(suites?|case)$/.test(child.name)) visit(child);

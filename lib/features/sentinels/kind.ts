@@ -1,4 +1,6 @@
 import { approve, finish, Runner, recordingBy, stageRuns } from '../../engine/run.ts';
+import type { RunContext } from '../../engine/slice.ts';
+import { authorsSince, together } from '../../model/authors.ts';
 import { scheduleAt } from '../../model/crontab.ts';
 import type { Kind, Reconciled, RunTurn, Turn } from '../../model/kind.ts';
 import { SYSTEM } from '../../model/resource.ts';
@@ -14,6 +16,7 @@ import type { Slice } from '../../model/stage.ts';
 import { type DeliveryServices, settingOf } from '../delivery/setting.ts';
 import { tellFollowers } from '../notify/tell.ts';
 import { jobOwner, runCheck, timeoutOf } from './checks.ts';
+import { deleteLeftovers } from './leftovers.ts';
 import { archiveKeyOf, findRun } from './runs.ts';
 
 /** A run and its results are kept in one item. */
@@ -44,13 +47,14 @@ class SentinelTurn {
     this.sentinel = turn.resource;
     this.runTurn = recordingBy(turn, ({ type, stage: _, ...event }) => {
       const told = EVENTS[type];
-      if (told) turn.record({ ...event, type: told });
+      const { title } = this.sentinel.spec;
+      if (told) turn.record({ ...event, type: told, message: title ? `${title}: ${event.message}` : event.message });
     });
   }
 
   async take(): Promise<Reconciled<SentinelStatus>> {
     const { services, turn, sentinel } = this;
-    const { id, spec, status, labels, deleted } = sentinel;
+    const { spec, status, labels, deleted } = sentinel;
     turn.follow(async (lines) => {
       const target = spec.checks.flatMap(({ targets }) => targets)[0];
       const setting = await settingOf(services, { spec: { ...spec, target }, labels });
@@ -62,12 +66,22 @@ class SentinelTurn {
 
     let wakeAt: number | undefined;
     for (let run = this.next(); run && wakeAt === undefined; run = this.next()) wakeAt = await this.advance(run);
-    if (status.runs.length === 0) {
-      const owners = spec.checks.flatMap(({ name, targets }) => targets.map((target) => jobOwner(id, name, target)));
-      for (const owner of Object.keys(status.jobs)) if (!owners.includes(owner)) delete status.jobs[owner];
-    }
-    const times = [wakeAt ?? [], status.cron?.next ?? []].flat();
+    const times = [wakeAt ?? (await this.tidy()), status.cron?.next ?? []].flat();
     return { status, wakeAt: times.length > 0 ? Math.min(...times) : undefined };
+  }
+
+  /** For when no run is under way. Returns the times to come back. */
+  private async tidy(): Promise<number[]> {
+    const { id, spec, status } = this.sentinel;
+    const times = await deleteLeftovers(this.services, this.turn, this.contextOf(recordingBy(this.turn, () => {})));
+    const owners = spec.checks.flatMap(({ name, targets }) => targets.map((target) => jobOwner(id, name, target)));
+    for (const owner of Object.keys(status.jobs))
+      if (!owners.includes(owner) && !status.leftovers?.[owner]) delete status.jobs[owner];
+    return times;
+  }
+
+  private contextOf(turn: RunTurn): RunContext {
+    return { turn, clock: this.services.clock, watchMs: 0, hurried: false, mask: (text) => text, onCommit: () => {} };
   }
 
   private async obey(epoch: number): Promise<void> {
@@ -82,6 +96,7 @@ class SentinelTurn {
     if ((status.epoch ?? epoch) !== epoch) {
       // Their Jobs are the old installation's to stop.
       for (const stage of status.runs.flatMap(({ stages }) => stages)) stage.state = undefined;
+      status.leftovers = undefined;
       this.cancel(() => true, 'The table has been restored');
     }
     status.epoch = epoch;
@@ -123,6 +138,7 @@ class SentinelTurn {
     for (const run of status.runs.filter((each) => isFinished(each.status))) {
       const { id, status: ended, reason, finishedAt } = run;
       this.turn.archive(archiveKeyOf(id), run);
+      if (ended === 'SUCCESS') status.settled = run.round;
       if (ended !== 'CANCELLED') status.last = { id, status: ended, reason, finishedAt };
     }
     status.runs = status.runs.filter((run) => !isFinished(run.status));
@@ -145,12 +161,11 @@ class SentinelTurn {
     const busy = ({ number }: { number?: number }): boolean => number !== undefined;
     const test = { ...check, busy };
     const stages = { KUBERNETES: check, LOG: check, INTEGRATION_TEST: test, TEST_CASE: test };
-    const context = { turn, clock, watchMs: 0, hurried: false, mask: (text: string) => text, onCommit: () => {} };
-    return new Runner(context, stages, run, undefined).advance();
+    return new Runner(this.contextOf(turn), stages, run, undefined).advance();
   }
 
   private start(run: SentinelRun): void {
-    const { checks } = this.sentinel.spec;
+    const { checks, credits } = this.sentinel.spec;
     const stages = checks.flatMap((check) => {
       const targets = run.targets?.[check.name] ?? check.targets;
       return (targets.length > 0 ? targets : [undefined]).map((target) => ({
@@ -160,6 +175,7 @@ class SentinelTurn {
         timeout: timeoutOf(check),
       }));
     });
+    Object.assign(run, together([run, authorsSince(credits, this.sentinel.status.settled)]), { round: credits?.round });
     const startedAt = this.services.clock.now();
     Object.assign(run, { status: 'RUNNING', reason: 'About to start', startedAt, checks, stages: stageRuns(stages) });
   }
