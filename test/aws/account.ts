@@ -3,6 +3,7 @@ import { createServer, request as forward } from 'node:http';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
 import { CreateTopicCommand, SNSClient, SubscribeCommand } from '@aws-sdk/client-sns';
@@ -22,7 +23,7 @@ function actionOf(service, { method, headers }, body) {
 }
 
 /** Stands before the emulators, which check no permission, and notes who calls what. The access key names the caller. */
-function gateway(urls, calls) {
+function gateway(urls, calls, latencyMs) {
   return createServer(async (request, response) => {
     const { pathname, searchParams } = new URL(request.url, 'http://aws');
     const credential =
@@ -31,16 +32,19 @@ function gateway(urls, calls) {
     const body = await buffer(request);
     const queue = service === 'sqs' ? JSON.parse(body).QueueUrl.split('/').at(-1) : undefined;
     const key = service === 's3' ? pathname.replace('/davit/', '') : undefined;
-    calls.push({ caller, action: actionOf(service, request, body), queue, key });
+    const call = { caller, action: actionOf(service, request, body), queue, key, body, start: performance.now() };
+    calls.push(call);
+    if (latencyMs) await sleep(latencyMs);
     const { method, headers } = request;
-    forward(urls[service] + request.url, { method, headers }, (answer) =>
-      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
-    ).end(body);
+    forward(urls[service] + request.url, { method, headers }, async (answer) => {
+      Object.assign(call, { answer: await buffer(answer), end: performance.now() });
+      response.writeHead(answer.statusCode, answer.headers).end(call.answer);
+    }).end(body);
   });
 }
 
 /** Creates on loopback the table, bucket and queues of a synthesized stack, and runs its staged bundles on them. */
-export async function provision(stack, scratch) {
+export async function provision(stack, scratch, { latencyMs = 0 } = {}) {
   const tables = await listen(dynalite({ createTableMs: 0 }));
   const fauxqs = await startFauxqs();
   const secrets = await startSecretStore();
@@ -54,9 +58,10 @@ export async function provision(stack, scratch) {
     s3: fauxqs.url,
     sns: fauxqs.url,
     secretsmanager: secrets.url,
+    ssm: secrets.url,
     ecs: runners.ecs.url,
   };
-  const aws = await listen(gateway(urls, calls));
+  const aws = await listen(gateway(urls, calls, latencyMs));
   const sqs = new SQSClient({ endpoint: fauxqs.url, useQueueUrlAsEndpoint: false });
 
   // What a Ref to each resource gives. For the table and the admin token, the logical id will do.
@@ -94,7 +99,7 @@ export async function provision(stack, scratch) {
     const child = execaNode('test/aws/lambda.mjs', [join(stack.stagedAsset(name), 'index.mjs')], options);
     children.set(name, child);
     createInterface(child.stdout).on('line', (line) => line.startsWith('{"_aws"') && metrics.push(JSON.parse(line)));
-    await answerOf(child);
+    return (await answerOf(child)).importMs;
   }
   const answerOf = (child) =>
     child.getOneMessage().catch(async () => {
@@ -103,17 +108,26 @@ export async function provision(stack, scratch) {
 
   /** As in Lambda, one instance handles one event at a time. */
   const turns = new Map();
-  function invoke(name, event) {
+  function run(name, event, skewMs = 0) {
     if (!turns.has(name)) turns.set(name, pLimit(1));
     return turns.get(name)(async () => {
-      if (!children.has(name)) await start(name);
+      const importMs = children.has(name) ? undefined : await start(name);
       const child = children.get(name);
-      const [{ result }] = await Promise.all([
+      const [answer] = await Promise.all([
         answerOf(child),
-        child.sendMessage({ event, timeoutSeconds: stack.fn(name).Timeout }),
+        child.sendMessage({ event, timeoutSeconds: stack.fn(name).Timeout, skewMs }),
       ]);
-      return result;
+      return { ...answer, importMs, pid: child.pid };
     });
+  }
+  async function invoke(name, event) {
+    return (await run(name, event)).result;
+  }
+
+  async function endInstances() {
+    for (const child of children.values()) child.kill();
+    await Promise.all(children.values());
+    children.clear();
   }
 
   /** Takes the bodies of up to ten messages off a queue. */
@@ -131,6 +145,11 @@ export async function provision(stack, scratch) {
     tasks: runners.ecs.tasks,
     secrets: secrets.values,
     invoke,
+    /** Invokes with the function's clock set ahead, and gives its process and its times too. */
+    run,
+    /** Starts an instance, and gives the time that its bundle took to import. */
+    start,
+    endInstances,
 
     receive: (queue, waitSeconds) => receive(environment('tick')[VARIABLES.queueUrl(queue)], waitSeconds),
 
@@ -145,8 +164,7 @@ export async function provision(stack, scratch) {
 
     async close() {
       await runners.close();
-      for (const child of children.values()) child.kill();
-      await Promise.all(children.values());
+      await endInstances();
       await Promise.all([aws, tables, fauxqs, secrets].map((server) => server.close()));
     },
   };

@@ -215,5 +215,7 @@ afterEach(() => {
     if (key) return !resources.some((arn) => new RegExp(`^${arn.replace(/^\w+\//, '').replace('*', '.*')}$`).test(key));
     return queue ? !resources.includes(queue) : resources.length === 0;
   });
-  expect({ callsThatTheRoleForbids: denied }).toEqual({ callsThatTheRoleForbids: [] });
+  expect({ callsThatTheRoleForbids: denied.map(({ body, answer, ...call }) => call) }).toEqual({
+    callsThatTheRoleForbids: [],
+  });
 });
