@@ -151,7 +151,7 @@ test("a flow in another repository follows the code's pull requests once it is g
         ...more,
       }),
     ]);
-  const environments = environmentsOf(davit, host, previews);
+  const environments = environmentsOf(davit, host, previews, 'config');
 
   await grant({ writes: ['shop'] });
   const number = await previews.open(webFiles('code'));

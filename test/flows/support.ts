@@ -35,11 +35,12 @@ export async function startFlow({ flow = {}, template = {}, service = {}, more =
   return { davit, host, previews, environments: { documents, declare, ...environmentsOf(davit, host, previews) } };
 }
 
-export function environmentsOf(davit, host, previews) {
+/** `source` is the Repository that the Flow is in. */
+export function environmentsOf(davit, host, previews, source = 'shop') {
   const list = async () => (await davit.call('GET /v1/environments')).items;
   const namespaceOf = (number) => `${davit.ns}-pr-${number}`;
   const flow = () =>
-    previews.item('Flow', documentId('Repository/shop', { kind: 'Flow', namespace: 'default', name: 'shop' }));
+    previews.item('Flow', documentId(`Repository/${source}`, { kind: 'Flow', namespace: 'default', name: 'shop' }));
   return {
     list,
     flow,
