@@ -16,8 +16,6 @@ const SCP_FORM = /^(?:(?<user>[^/@]*)@)?(?<host>\[[^\]]+\]|[^/:@]+):(?!\/\/|[:-]
 const HOST = /^(\w[\w.-]*|\[[\da-f:.]+\])(:\d+)?$/i;
 const USER = /^\w[\w.-]*$/;
 
-export { isLoopback };
-
 /** Where a repository's URL leads, or why it is refused. The reason never quotes the URL, which may hold a password. */
 export function parseGitUrl(url: string): GitAddress | { problem: string } {
   const { scheme = 'ssh', user, host = '' } = (URL_FORM.exec(url) ?? SCP_FORM.exec(url))?.groups ?? {};

@@ -1,6 +1,7 @@
 import { InvalidInput } from '../base/errors.ts';
 import { DOCKER_HUB, registryHostOf } from '../model/image.ts';
-import { isLoopback, type Remote } from '../model/remote.ts';
+import { isLoopback } from '../model/loopback.ts';
+import type { Remote } from '../model/remote.ts';
 import type { Secrets } from '../model/secret.ts';
 import type { Fetched, Login } from '../model/surroundings.ts';
 import { type ChartRegistry, type EcrRegistry, ecrOf, type KubernetesTarget } from '../model/target.ts';

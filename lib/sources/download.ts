@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { MINUTE, SECOND } from '../base/clock.ts';
 import { InvalidInput, Unavailable, Unpublished } from '../base/errors.ts';
 import { addressFault, type HttpResponse, sendForBytes } from '../base/http.ts';
-import { isLoopback } from '../model/remote.ts';
+import { isLoopback } from '../model/loopback.ts';
 
 const MAX_DOWNLOAD_BYTES = 64 * 2 ** 20;
 const MAX_REDIRECTS = 5;
