@@ -3,6 +3,7 @@ import { sha256 } from '../base/digest.ts';
 import { InvalidInput, Unpublished } from '../base/errors.ts';
 import { Caches } from '../git/caches.ts';
 import { FileTree } from '../git/file-tree.ts';
+import { historyOf } from '../git/history.ts';
 import { Listings } from '../git/listings.ts';
 import { MAX_OBJECT_BYTES, OBJECT_ID } from '../git/objects.ts';
 import { Snapshot } from '../git/snapshot.ts';
@@ -60,7 +61,13 @@ export class OtherRepositories {
       const { root, treeId } = await new Snapshot(this.shared, cache, id).load();
       return new FileTree(root, treeId);
     };
-    return { id, version, floats, load: () => load().catch(fail) };
+    return {
+      id,
+      version,
+      floats,
+      history: historyOf(this.shared.caches, source, id, name),
+      load: () => load().catch(fail),
+    };
   }
 
   /** Downloads nothing, until it is asked when a tag's commit was made. */
