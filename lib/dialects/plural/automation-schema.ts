@@ -7,7 +7,7 @@ import { Changes, Confirmation, Creates, type FormField, SecretEntry, Updates } 
 import { BindingList, Bindings } from '../../model/bindings.ts';
 import { Name } from '../../model/names.ts';
 import { GitBranch } from '../../model/remote.ts';
-import { Reconciliation, refused } from './common.ts';
+import { NoProxy, Reconciliation, refused } from './common.ts';
 import { checkInputs, inputOf, Validation, WrittenInput } from './inputs.ts';
 import { Reference } from './references.ts';
 import { GitRef } from './service-schema.ts';
@@ -68,10 +68,7 @@ const Automation = z.strictObject({
   git: GitRef.optional(),
 
   ai: refused('Davit has no AI agents'),
-  proxy: z
-    .strictObject({ enabled: z.boolean().default(true), url: z.string(), noproxy: z.string().optional() })
-    .refine(({ enabled }) => !enabled, 'is not supported: Davit calls git hosts and chart servers directly')
-    .optional(),
+  proxy: NoProxy,
   /** These say where Plural's console shows it. */
   ...icons,
   role: z.enum(['CLUSTER', 'SERVICE', 'PIPELINE', 'UPDATE', 'UPGRADE', 'COST']).optional(),

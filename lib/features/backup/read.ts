@@ -7,7 +7,7 @@ import { SELF } from '../../store/resources.ts';
 import type { JobServices } from '../jobs/services.ts';
 
 /** Notes that stay behind: runners' tokens, caches, and copies of the table that restored resources write again. */
-const LEFT_BEHIND = /^notes\/(installation$|(jobs|applications|repositories|checks|baselines)\/)/;
+const LEFT_BEHIND = /^notes\/(installation$|(jobs|applications|repositories|checks|baselines|cursors)\/)/;
 const MAX_KEYS = 250;
 const MAX_NOTE_BYTES = 2 ** 20;
 /** Little enough to fetch before the URLs expire, and to hold in memory. */
