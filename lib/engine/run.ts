@@ -79,13 +79,13 @@ export class Runner<Subject> {
   /** Returns when to come back, if the run stands still. Its time limits do too. */
   private stall(stage: StageRun): number | undefined {
     const { run } = this;
-    const { freeze, clock, turn } = this.context;
-    if (freeze && !run.touched && !run.stop && !this.isBusy(stage)) {
-      if (run.reason !== freeze.reason)
-        turn.record({ type: 'LOG', actor: SYSTEM, message: freeze.reason, run: run.id });
+    const { hold, clock, turn } = this.context;
+    if (hold && !run.touched && !run.stop && !this.isBusy(stage)) {
+      if (run.reason !== hold.reason)
+        turn.record({ type: 'LOG', actor: SYSTEM, message: hold.reason, run: run.id });
       run.stalledAt ??= clock.now();
-      run.reason = freeze.reason;
-      return freeze.until;
+      run.reason = hold.reason;
+      return hold.until;
     }
     const lost = clock.now() - (run.stalledAt ?? Number.POSITIVE_INFINITY);
     if (lost > 0) {

@@ -15,7 +15,7 @@ export interface RunContext {
   watchMs: number;
   hurried: boolean;
   /** Stalls a run that has changed nothing yet. */
-  freeze?: Delay | undefined;
+  hold?: Delay | undefined;
   mask(text: string): string;
   /** Called when the run is about to change something outside. */
   onCommit(): void;

@@ -142,12 +142,13 @@ export class Deployer {
       },
     };
     const unobserved = await heedMetrics(services, turn, setting, deployment);
+    const freeze = heedsFreeze(deployment) ? freezeOf(setting.target, services.clock.now()) : undefined;
     const context = {
       turn: turnFor(turn, deployment),
       clock: services.clock,
       watchMs,
       hurried: status.queued !== undefined,
-      freeze: heedsFreeze(deployment) ? (freezeOf(setting.target, services.clock.now()) ?? unobserved) : undefined,
+      hold: freeze ?? unobserved,
       mask: (text: string) => [...loaded].reduce((masked, render) => maskerOf(render)(masked), text),
       onCommit: () => {
         // A self-heal only ever moves the target towards the last success.

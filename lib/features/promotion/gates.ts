@@ -117,7 +117,7 @@ export class Gates {
     };
     const context = {
       turn: recordingBy(turn, record),
-      ...{ clock: services.clock, watchMs: 0, hurried: false, freeze },
+      ...{ clock: services.clock, watchMs: 0, hurried: false, hold: freeze },
       ...{ mask: (text: string) => text, onCommit: () => {} },
     };
     const wakeAt = await new Runner(context, { [gate.type]: { execute } }, run, undefined).advance();
