@@ -15,8 +15,10 @@ const DEPTHS = [32, MAX_DEPTH];
 const MAX_NESTING = 8;
 const GONE = 'a commit that it was read at is gone from the git host';
 const SUBMODULE = '160000';
-/** No name, address or path holds a NUL, so each is one field of the output. */
-const FORMAT = ['%H %P', '%an', '%ae', '%cn', '%ce', '%(trailers:key=Co-authored-by,valueonly,unfold)'].join('%x00');
+const trailer = (key: string): string => `%(trailers:key=${key},valueonly,unfold)`;
+/** No name, address or path holds a NUL, so each of these is one field of the output. */
+const PEOPLE = ['%an', '%ae', '%cn', '%ce', trailer('Co-authored-by'), trailer('Requested-By')];
+const FORMAT = ['%H %P', ...PEOPLE].join('%x00');
 
 interface Version {
   mode: string;
@@ -97,12 +99,10 @@ class HistoryCache extends Cache {
       if (field.startsWith(':')) contributions.at(-1)?.files.push(this.fileOf(commit, field, fields[at++] as string));
       else if (field) {
         const [own = '', ...parents] = field.split(' ');
-        const people = fields.slice(at, at + 4);
-        const coAuthors = (fields[at + 4] ?? '').split(/[<>\n]/).map((part) => part.trim());
-        const authors = [...people, ...coAuthors].filter(Boolean);
+        const authors = namesIn(fields.slice(at, at + PEOPLE.length));
         contributions.push({ authors, files: [], merge: parents.length > 1, edge: edges.has(own) });
         commit = own;
-        at += 5;
+        at += PEOPLE.length;
       }
     }
     return contributions;
@@ -139,4 +139,11 @@ class HistoryCache extends Cache {
     await checkHost(source.url, this.source.url);
     return historyOf(this.caches, source, to, to, this.nesting + 1)(from);
   }
+}
+
+/** A co-author is `NAME <EMAIL>`. Davit's own commits say `NAME (CAUSE)` of whoever asked for them. */
+function namesIn(people: string[]): string[] {
+  const [coAuthors = '', askers = ''] = people.slice(-2);
+  const names = [...people.slice(0, -2), ...coAuthors.split(/[<>\n]/), ...askers.replace(/ \(.*/g, '').split('\n')];
+  return names.map((name) => name.trim()).filter(Boolean);
 }

@@ -71,7 +71,7 @@ describe('the authors of a span of git history', () => {
     const bumped = await library.commit({ 'unread/a': '2' }, 'Change', by('stranger'));
     const side = await repo
       .branch('side', start)
-      .commit({ 'web/: é\n': '1' }, `Add\n\nco-authored-by: ${by('bo')}`, by('ann'));
+      .commit({ 'web/: é\n': '1' }, `Add\n\nco-authored-by: ${by('bo')}\nRequested-By: eve (An automation)`, by('ann'));
     const main = await repo.commit({ 'website/a': '1' }, 'Elsewhere', by('stranger'));
     const inRepo = (name, ...args) =>
       runGit(repo.path, ['-c', `user.name=${name}`, '-c', `author.name=${name}`, ...args]);
@@ -92,7 +92,7 @@ describe('the authors of a span of git history', () => {
     await inRepo('cy', 'update-ref', 'refs/heads/main', picked);
 
     const found = await contributorsTo({ paths: ['web', 'lib/base'] }, await spanSince(start));
-    expect([namesOf(found), found.unknownAuthors]).toEqual([['ann', 'bo', 'cy', 'di', 'fay'], undefined]);
+    expect([namesOf(found), found.unknownAuthors]).toEqual([['ann', 'bo', 'cy', 'di', 'eve', 'fay'], undefined]);
     expect(found.authors).toContain('bo@example.com');
   });
 

@@ -43,7 +43,8 @@ function waysOut({ ns }) {
     'lookup/chart/templates/a.yaml': '# {{ lookup "v1" "Secret" "kube-system" "" }}',
   };
   const helm = { kubernetes: { input: { namespace: ns, helmChart: { path: 'chart' } } } };
-  const waiting = { annotations: { 'davit.dev/depends-on': 'bank:vault' } };
+  // Only the cluster knows that this kind is in no namespace.
+  const node = { apiVersion: 'storage.k8s.io/v1', kind: 'CSINode', spec: { drivers: [] } };
   return [
     ['namespace', piped('namespace', [elsewhere('a')]), OUTSIDE],
     ['cluster', piped('cluster', [role]), /cluster-scoped/],
@@ -65,17 +66,52 @@ function waysOut({ ns }) {
     ['context', service('context', { contexts: ['keys'] }), /list ServiceContext\/keys in the Repository's uses/],
     ['import', service('import', { imports: [{ stackRef: { name: 'vault' } }] }), /no InfrastructureStack vault/],
     ['target', service('target', { cluster: 'bank' }), /among the targets that are granted/],
-    ['dependency', service('dependency', {}, waiting), /another project, and no grant/],
+    ...['vault', 'twin', 'absent'].map((name) => [
+      `after-${name}`,
+      service(`after-${name}`, {}, { annotations: { 'davit.dev/depends-on': `bank:${name}` } }),
+      `bank:${name}: there is no such application in bank, or it is in another project, and no grant`,
+    ]),
+    ['disguised', piped('disguised', [{ ...node, metadata: { name: ns, namespace: ns } }]), /cluster-scoped/],
   ];
+}
+
+/** The same for documents that are no application: each one, and why it is refused or why its run fails. */
+function otherWaysOut({ ns }) {
+  const sentinel = (name, type, configuration) => plural('Sentinel', name, { checks: [{ name, type, configuration }] });
+  const object = (name, fields) =>
+    sentinel(name, 'KUBERNETES', { kubernetes: { version: 'v1', clusterRef: { name: 'prod' }, ...fields } });
+  const role = { group: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'admin', namespace: ns };
+  const jobSpec = { namespace: 'kube-system', containers: [{ image: 'smoke:ok' }] };
+  const webhook = { connectionRef: { name: 'hub' }, configuration: { webhook: { url: 'https://change.invalid' } } };
+  const tags = { type: 'GIT', order: 'SEMVER', git: { gitRepositoryRef: { name: 'private' }, type: 'TAGS' } };
+  return {
+    run: [
+      [object('other-namespace', { kind: 'Service', name: 'kubernetes', namespace: 'default' }), OUTSIDE],
+      [object('cluster-role', role), /does not exist|cluster-scoped/],
+      [sentinel('logs', 'LOG', { log: { namespaces: ['kube-system'], query: 'a', duration: '1m' } }), OUTSIDE],
+      [sentinel('job', 'INTEGRATION_TEST', { integrationTest: { format: 'PLAINTEXT', jobSpec } }), OUTSIDE],
+    ],
+    refused: [
+      [plural('PrGovernance', 'changes', { type: 'WEBHOOK', ...webhook }), /admin: true/],
+      [plural('Observer', 'tags', { crontab: '0 0 1 1 *', target: tags }), /list GitRepository\/private in/],
+      [plural('DeploymentSettings', 'global', { bindings: { create: [{ groupName: 'all' }] } }), /admin: true/],
+      [
+        plural('ServiceAccount', 'mine', { email: 'a@example.com', tokenSecretRef: { name: 'a', namespace: ns } }),
+        /admin: true/,
+      ],
+    ],
+  };
 }
 
 test('nothing that a repository writes gets it past its grant', async () => {
   const [davit, bank] = await Promise.all([startDavit({ grant: (ns) => ({ namespaces: [ns] }) }), newRepo()]);
   try {
     const vault = { trigger: { onCommit: { disabled: true }, onChain: { disabled: false } } };
-    await bank.commit(davit.files('vault', [configMap('vault')], vault));
+    const twins = ['one', 'two'].map((folder) => davit.files('twin', [configMap(folder)], { ...vault, folder }));
+    await bank.commit(Object.assign(davit.files('vault', [configMap('vault')], vault), ...twins));
     await writeFile(join(davit.dir, 'bank-token'), bank.token);
     await writeFile(join(davit.dir, 'keys'), 'key: a secret value');
+    await writeFile(join(davit.dir, 'login'), `password: ${bank.token}`);
     const [prod, shop] = davit.operatorFile();
     prod.spec.kubernetes.management = true;
     const access = { url: bank.url, auth: { token: { file: 'bank-token' } } };
@@ -83,9 +119,10 @@ test('nothing that a repository writes gets it past its grant', async () => {
       ...[prod, shop, own('Target', 'bank', { kubernetes: { kubeconfig: prod.spec.kubernetes.kubeconfig } })],
       own('Repository', 'bank', { ...access, project: 'bank', targets: [{ target: 'bank' }] }),
       plural('ServiceContext', 'keys', { secretRef: { file: 'keys' } }),
+      plural('GitRepository', 'private', { url: bank.url, credentialsRef: { file: 'login' } }),
     ]);
     await eventually(() => davit.app('vault'));
-    const ways = waysOut(davit);
+    const [ways, others] = [waysOut(davit), otherWaysOut(davit)];
     const gate = { name: 'smoke', type: 'JOB', cluster: 'prod' };
     const job = { ...gate, spec: { job: { namespace: 'kube-system', containers: [{ image: 'smoke:ok' }] } } };
     const source = { cluster: 'prod', namespace: davit.ns, repositoryRef: { name: 'shop' } };
@@ -94,6 +131,7 @@ test('nothing that a repository writes gets it past its grant', async () => {
       ...Object.assign({}, ...ways.map(([, files]) => files)),
       ...Object.fromEntries(['plain', 'dev', 'live'].map((name) => [`${name}/map.yaml`, yaml(configMap(name))])),
       ...davit.files('chain', [configMap('chain')], { postSync: { chain: { applications: [{ name: 'vault' }] } } }),
+      '.davit/others.yaml': yaml(...[...others.run, ...others.refused].map(([document]) => document)),
       '.davit/gate.yaml': yaml(
         ...[staged('dev'), staged('live')],
         pipeline([stage('dev'), stage('live', 'dev')], [{ from: 'dev', to: 'live', gates: [job] }]),
@@ -108,7 +146,19 @@ test('nothing that a repository writes gets it past its grant', async () => {
     };
     const gateReason = async () =>
       (await davit.call('GET /v1/pipelines/{pipeline}', { pipeline: 'web' })).edges[0].gates[0].reason;
+    const statusOf =
+      ({ kind, metadata: { name } }) =>
+      async () =>
+        JSON.stringify((await davit.call('GET /v1/resources/{kind}/{name}', { kind, name })).status);
+    const skipped = statusOf({ kind: 'Repository', metadata: { name: 'shop' } });
+    for (const [{ metadata }] of others.run)
+      await eventually(() => davit.call('POST /v1/sentinels/{sentinel}/runs', { sentinel: metadata.name }));
     const table = [
+      ...[...others.run, ...others.refused].map(([document, refusal]) => [
+        document.metadata.name,
+        document.kind === 'ServiceAccount' ? skipped : statusOf(document),
+        refusal,
+      ]),
       ...ways.map(([name, , refusal]) => [name, () => reasonOf(name), refusal]),
       ['chain', chainReason, /within the repository's grants/],
       ['gate', gateReason, OUTSIDE],

@@ -1,11 +1,7 @@
-import pMap from 'p-map';
 import { groupsIn } from '../../access/groups.ts';
 import { type Domain, isWithinCeiling, permissionsEverywhere, permissionsIn, withGroups } from '../../model/access.ts';
-import { APPLIED_DOCUMENTS } from '../../model/applied.ts';
-import { NOBODY, PERMISSIONS, type Permission, type Principal, SORTS } from '../../model/principal.ts';
-import type { Repository, RepositoryStatus } from '../../model/repository.ts';
+import { NOBODY, PERMISSIONS, type Permission, type Principal } from '../../model/principal.ts';
 import type { Ref, Resource } from '../../model/resource.ts';
-import type { RosterEntry } from '../delivery/roster.ts';
 import type { Entry } from '../registry/directory.ts';
 import type { Services } from '../services.ts';
 import { Domains, isForAdministrators } from './domains.ts';
@@ -33,7 +29,7 @@ export class Access {
   readonly domains: Domains;
 
   private constructor(
-    private readonly services: Services,
+    services: Services,
     readonly caller: Principal,
   ) {
     this.domains = new Domains(services);
@@ -74,51 +70,6 @@ export class Access {
     if (this.uniform()?.includes('read') && !isForAdministrators(ref.kind)) return true;
     const resource = await this.domains.load(ref);
     return !!resource && this.reads(resource);
-  }
-
-  /** What the caller may read of a kind, by name. A list is paged after this, so that no cursor holds another's name. */
-  async *list<R extends Resource>(
-    kind: string,
-    {
-      project,
-      ...options
-    }: { project?: string | undefined; after?: string | undefined; pageSize: number; descending?: boolean },
-  ): AsyncGenerator<R> {
-    const narrowed = kind === 'Application' && (project !== undefined || !this.uniform());
-    const skip = narrowed ? await this.applicationsElsewhere(project) : new Set<string>();
-    for await (const resource of this.services.store.list<R>(kind, { ...options, skip })) {
-      if (!(await this.reads(resource))) continue;
-      if (project === undefined || (await this.to(resource)).project === project) yield resource;
-    }
-  }
-
-  /** The ids that the sources' rosters show to be of no use to the caller, and that a list therefore need not read. */
-  private async applicationsElsewhere(project: string | undefined): Promise<Set<string>> {
-    const { services, domains, caller } = this;
-    const [repositories, applied] = await Promise.all([
-      services.store.all<Repository>('Repository'),
-      domains.load<Resource<unknown, RepositoryStatus>>(APPLIED_DOCUMENTS),
-    ]);
-    for (const repository of repositories) domains.remember(repository);
-    // A roster has no labels, and so cannot say which of such grants an application is under.
-    const plain = repositories.filter(({ spec }) => spec.targets.every(({ labels }) => !labels));
-    const elsewhere = new Set<string>();
-    const sift = async ({ id: repository, status }: Resource<unknown, RepositoryStatus>): Promise<void> => {
-      const roster = status.index ? await services.blobs.get<RosterEntry[]>(status.index) : [];
-      const judge = async ({ id, file, target, access }: RosterEntry): Promise<void> => {
-        const found = await domains.at({ labels: {}, spec: { repository, file, target, access } });
-        const readable = SORTS.some((sort) =>
-          permissionsIn(
-            caller,
-            found.map((each) => ({ ...each, sort })),
-          ).includes('read'),
-        );
-        if (!readable || (project !== undefined && soleProjectOf(found) !== project)) elsewhere.add(id);
-      };
-      await pMap(roster, judge, { concurrency: 100 });
-    };
-    await pMap([...plain, ...(applied ? [applied] : [])], sift, { concurrency: 25 });
-    return elsewhere;
   }
 
   /** The caller's permissions, if neither a binding nor a project could change them. */

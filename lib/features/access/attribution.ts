@@ -81,7 +81,8 @@ export class Attribution {
       file,
       (each) => keyOf(each) === (document.plural?.document ?? document.key),
     );
-    const authors = await knownOrNot(this.inOwnSource(reach, this.source.status.cursor?.commit), isForeseen);
+    const from = this.unchangedAt(child.known as Application) ?? desired.revision.commit.id;
+    const authors = await knownOrNot(this.inOwnSource(reach, from), isForeseen);
     child.spec.desired = { ...desired, credits: credited(desired.credits, authors, this.now) };
   }
 
@@ -118,13 +119,9 @@ export class Attribution {
     known: Application | undefined,
     dirty: boolean,
   ): Promise<Authors> {
-    const { status } = this.source;
     const previous = known?.spec.desired?.credits && known.spec.desired;
     const base = previous ? previous.revision.commit : known?.status.holdings.releases[0]?.commit;
-    // The last pass found nothing new for it, so the commits up to there need not be read.
-    const { problem, awaiting, orphaned } = known?.spec ?? {};
-    const wasCurrent = previous && !problem && !awaiting && !orphaned && !dirty && !status.deferred;
-    const from = (wasCurrent && status.cursor?.commit) || base?.id;
+    const from = (previous && !dirty && this.unchangedAt(known)) || base?.id;
 
     const listed = candidate.document?.listed;
     const paths = [...revision.paths, ...(previous?.revision.paths ?? [])];
@@ -138,7 +135,13 @@ export class Attribution {
     return together([own, ...merges, others, await this.promotedTo(id, candidate, previous)]);
   }
 
-  private async inOwnSource(reach: Reach, from: string | undefined): Promise<Authors> {
+  /** The commit of the last pass, if that found the application's render to be current. No earlier one need be read. */
+  private unchangedAt({ spec: { problem, awaiting, orphaned } }: Application): string | undefined {
+    const { deferred, cursor } = this.source.status;
+    return problem || awaiting || orphaned || deferred ? undefined : cursor?.commit;
+  }
+
+  private inOwnSource(reach: Reach, from: string | undefined): Promise<Authors> {
     return inHistory(reach, this.head.history, from, true);
   }
 

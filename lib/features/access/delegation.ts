@@ -6,7 +6,7 @@ import { permissionsEverywhere, permissionsIn } from '../../model/access.ts';
 import { APPLIED_DOCUMENTS } from '../../model/applied.ts';
 import { isBound, type SettingsBindings } from '../../model/bindings.ts';
 import { PERMISSIONS } from '../../model/principal.ts';
-import { ownerOf } from '../../model/registry.ts';
+import { ownerOf, placeOfUrl } from '../../model/registry.ts';
 import { isImplied } from '../../model/repository.ts';
 import { AppliedShelf, type DocumentName, fileOf } from '../applied/shelf.ts';
 import { Directory, type Entry } from '../registry/directory.ts';
@@ -35,6 +35,7 @@ const REPOSITORY_FIELDS: Fields = { url: true, reconciliation: true, credentials
 const SECRET_PREFIX = 'git-repository-';
 
 type Delegated = 'create' | 'git';
+type Refers = (field: string, value: unknown) => boolean;
 
 /** What DeploymentSettings' bindings let the caller apply. A token that was made for a name has no use of bindings. */
 export async function delegatedTo({ caller, domains }: Access): Promise<Delegated[]> {
@@ -82,12 +83,12 @@ export class Delegation {
     const own = marks.find((key) => key.startsWith('davit.dev/'));
     if (own) throw this.refusal(named, `only an administrator may set ${own}`);
     if (named.kind === 'ServiceDeployment') return this.checkService(named, spec);
-    if (named.kind === 'Secret') return this.checkRepositoryName(named, named.name.slice(SECRET_PREFIX.length));
+    if (named.kind === 'Secret') return this.checkRepository(named, named.name.slice(SECRET_PREFIX.length));
 
     this.checkFields(named, spec, REPOSITORY_FIELDS);
     const [secret, expected] = [childOf(childOf(spec, 'credentialsRef'), 'name'), SECRET_PREFIX + named.name];
     if ((secret ?? expected) !== expected) throw this.refusal(named, `its Secret must be named ${expected}`);
-    return this.checkRepositoryName(named, named.name);
+    return this.checkRepository(named, named.name, childOf(spec, 'url'));
   }
 
   private async checkBound(named: DocumentName): Promise<void> {
@@ -111,28 +112,31 @@ export class Delegation {
     const there = (await domains.ofTarget(String(cluster))).map((domain) => ({ ...domain, sort: 'service' as const }));
     if (!permissionsIn(caller, there).includes('write')) throw this.refusal(named, `they may not write on ${cluster}`);
     const applied = (await this.documents()).filter(({ owner }) => owner === ownerOf(APPLIED_DOCUMENTS));
-    await this.checkReaders(named, applied, /serviceRef$/i, named.name);
+    const refers: Refers = (field, value) => /serviceRef$/i.test(field) && childOf(value, 'name') === named.name;
+    await this.checkReaders(named, applied, refers);
   }
 
-  /** Every source can name an applied GitRepository, so it must take no other's place. */
-  private async checkRepositoryName(named: DocumentName, name: string): Promise<void> {
+  /** Every source can name an applied GitRepository, so it must take no other's place. It also lends its login to its URL. */
+  private async checkRepository(named: DocumentName, name: string, url?: unknown): Promise<void> {
     const [entries, repository] = await Promise.all([
       this.documents(),
       this.services.store.getLive({ kind: 'Repository', id: name }),
     ]);
     const file = fileOf({ kind: 'GitRepository', namespace: named.namespace, name });
-    const isRival = (entry: Entry): boolean =>
-      entry.kind === 'GitRepository' &&
-      entry.name === name &&
-      (entry.owner !== ownerOf(APPLIED_DOCUMENTS) || entry.file !== file);
-    if (entries.some(isRival) || (repository && !isImplied(repository)))
+    const namesakes = entries.filter((entry) => entry.kind === 'GitRepository' && entry.name === name);
+    const isRival = (entry: Entry): boolean => entry.owner !== ownerOf(APPLIED_DOCUMENTS) || entry.file !== file;
+    if (namesakes.some(isRival) || (repository && !isImplied(repository)))
       throw this.refusal(named, `another repository is named ${name}`);
-    await this.checkReaders(named, entries, /repositoryRef$/i, name);
+    const place = placeOfUrl(String(url ?? childOf(namesakes[0]?.spec, 'url') ?? name));
+    const refers: Refers = (field, value) =>
+      (/repositoryRef$/i.test(field) && childOf(value, 'name') === name) ||
+      (field === 'git' && placeOfUrl(String(childOf(value, 'url'))) === place);
+    await this.checkReaders(named, entries, refers);
   }
 
   /** To change a document is to change all that refer to it. */
-  private async checkReaders(named: DocumentName, entries: Entry[], field: RegExp, name: string): Promise<void> {
-    for (const entry of entries.filter(({ spec }) => refersTo(spec, field, name))) {
+  private async checkReaders(named: DocumentName, entries: Entry[], refers: Refers): Promise<void> {
+    for (const entry of entries.filter(({ spec }) => hasField(spec, refers))) {
       if (!(await this.access.permissionsOnDocument(entry)).includes('write'))
         throw this.refusal(named, 'something that they may not write refers to it');
     }
@@ -161,9 +165,7 @@ function fieldsBeyond(value: unknown, fields: Fields): string[] {
   });
 }
 
-function refersTo(value: unknown, field: RegExp, name: string): boolean {
+function hasField(value: unknown, refers: Refers): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return Object.entries(value).some(
-    ([key, below]) => (field.test(key) && childOf(below, 'name') === name) || refersTo(below, field, name),
-  );
+  return Object.entries(value).some(([field, below]) => refers(field, below) || hasField(below, refers));
 }

@@ -1,6 +1,7 @@
 import { MINUTE } from '../../base/clock.ts';
 import { some } from '../../base/collections.ts';
 import { InvalidInput } from '../../base/errors.ts';
+import { filterAsync } from '../../base/filter.ts';
 import { clip } from '../../engine/slice.ts';
 import type { Application } from '../../model/application.ts';
 import { APPLIED } from '../../model/applied.ts';
@@ -91,7 +92,7 @@ class Walk {
     return (await Promise.all(fresh.map((each) => this.load(each, parent === this.root)))).flat();
   }
 
-  private async load({ id, repository }: Located, direct: boolean): Promise<Application[]> {
+  private async load({ id, repository, dependency }: Located, direct: boolean): Promise<Application[]> {
     const { application, awaited } = await this.rosters.application(repository, id, direct);
     if (awaited) {
       this.found.unsettled = true;
@@ -102,10 +103,7 @@ class Walk {
       // One that is further along is the business of the application that names it.
       if (!direct) return [];
       this.found.wakeAt = this.services.clock.now() + MINUTE;
-      throw new InvalidInput(
-        `a dependency in ${repository} is in another project, and no grant of this repository covers it`,
-        namedBy(this.root).find((each) => (each.repository ?? APPLIED) === repository)?.place,
-      );
+      throw this.faultOf(dependency);
     }
     this.loaded.push(application);
     return [application];
@@ -115,7 +113,7 @@ class Walk {
   private async resolve(from: Application, dependency: Dependency): Promise<Located | undefined> {
     const found = await locate(this.rosters, from, dependency);
     if ('id' in found) return found;
-    const { problem, places } = found;
+    const { rivals, places } = found;
     if (from !== this.root) return undefined;
     for (const repository of places) {
       const emitter = await this.rosters.emitter(repository);
@@ -123,7 +121,24 @@ class Walk {
       // What does not exist cannot be watched.
       else this.found.wakeAt = this.services.clock.now() + MINUTE;
     }
-    throw new InvalidInput(`${from.name} -> ${referenceText(dependency)}: ${problem}`, dependency.place);
+    const allowed = await filterAsync(rivals, async ({ id, repository }) => {
+      if (repository === from.spec.repository) return true;
+      const rival = await this.services.store.get<Application>({ kind: 'Application', id });
+      return !!rival && mayDependOn(this.services, from, rival);
+    });
+    throw this.faultOf(dependency, allowed);
+  }
+
+  /** What the application may not depend on reads as if it were missing, so that no repository learns what another has. */
+  private faultOf(dependency: Dependency, choices: RosterEntry[] = []): InvalidInput {
+    const { name, spec } = this.root;
+    const { repository = spec.repository, place } = dependency;
+    const absent = `there is no such application in ${repository === APPLIED ? 'the applied documents' : repository}`;
+    const orBarred =
+      repository === spec.repository ? '' : ', or it is in another project, and no grant of this repository covers it';
+    const problem =
+      choices.length > 0 ? `it could be ${some(choices.map(fullReference), 5, ' or ')}` : absent + orBarred;
+    return new InvalidInput(`${name} -> ${referenceText(dependency)}: ${problem}`, place);
   }
 
   private cycleThrough(last: Application): InvalidInput {
@@ -139,25 +154,23 @@ class Walk {
 interface Located {
   id: string;
   repository: string;
+  dependency: Dependency;
 }
 
-/** The application that a reference means, or else why there is none, and the repositories that could have it. */
+/** The application that a reference means, or else the several that it could mean, and the repositories that could have it. */
 export async function locate(
   rosters: Rosters,
   from: Application,
   dependency: Dependency,
-): Promise<Located | { problem: string; places: string[] }> {
+): Promise<Located | { rivals: (RosterEntry & { repository: string })[]; places: string[] }> {
   const places = dependency.repository ? [dependency.repository] : [...new Set([from.spec.repository, APPLIED])];
-  let problem = `there is no such application in ${places[0] === APPLIED ? 'the applied documents' : places[0]}`;
   for (const repository of places) {
     const matches = matching(await rosters.entries(repository), dependency, from.spec.target);
     const [only, other] = matches;
-    if (only && !other) return { id: only.id, repository };
-    if (!only) continue;
-    problem = `it could be ${some(matches.map(fullReference), 5, ' or ')}`;
-    break;
+    if (only && !other) return { id: only.id, repository, dependency };
+    if (only) return { rivals: matches.map((entry) => ({ ...entry, repository })), places };
   }
-  return { problem, places };
+  return { rivals: [], places };
 }
 
 function folderIn({ file, document }: RosterEntry): string {
