@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { servicesOf } from '../../lib/app/services.ts';
-import { send } from '../api/support.ts';
+import { approvalPipeline, send } from '../api/support.ts';
 import { startPreviews } from '../previews/support.ts';
 import { expectAccessible, openConsole, PHONE } from '../support/browser.ts';
 import { kube } from '../support/cluster.ts';
@@ -122,10 +122,13 @@ test('among 5,000 applications few rows are drawn, filters live in the URL, and 
   for (const key of ['Enter', 'j', 'Enter']) await page.keyboard.press(key);
   await heading(page, 'app-4997').waitFor();
 
-  await page.route('**/v1/applications?*', () => {});
+  // From here on, only the changes are answered.
+  await page.route(/\/v1\/applications\?(?!.*changedSince)/, () => {});
   await confirm(page, 'Pause');
   await page.goBack();
   await sees(page.getByRole('row', { name: 'app-4997' }), /^Paused$/);
+  await davit.push(davit.files('zeta', [configMap('zeta')], approvalPipeline()));
+  await button(page, '1 Waiting for you').waitFor();
 });
 
 test("a pull request's commit status leads to its preview, where a fork's commit is allowed", async () => {

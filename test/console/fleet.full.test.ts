@@ -37,6 +37,7 @@ test("a stopped rollout's notification leads to its waves, where it is retried",
     'Wave restCancelled1 cluster: c',
   ]);
   await link(page, 'web on b: Out of Sync').waitFor();
+  await link(page, 'web on c: Held').waitFor();
   await expectAccessible(page);
 
   const { token } = await newToken(davit, 'rita', { permissions: ['read'] });

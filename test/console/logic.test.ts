@@ -2,6 +2,8 @@ import { structuredPatch } from 'diff';
 import fc from 'fast-check';
 import { rowsOf } from '../../web/src/components/diff/rows.ts';
 import { sentence, span } from '../../web/src/components/format.ts';
+import { overallStatus } from '../../web/src/components/overall-status.ts';
+import { latestOf, withLook } from '../../web/src/pages/applications/changes.ts';
 import { matching, waitingFirst } from '../../web/src/pages/applications/filters.ts';
 import { linesByStage } from '../../web/src/pages/deployment/stage-lines.ts';
 
@@ -79,4 +81,24 @@ test('spans read well, and a sentence never changes the case of a name', () => {
     'ann lacks it',
     'a-b is paused',
   ]);
+});
+
+test.each([
+  [{ status: 'OUT_OF_SYNC', held: true }, 'HEALTHY', 'HELD'],
+  [{ status: 'DEPLOYING', held: true }, 'PROGRESSING', 'HELD'],
+  [{ status: 'OUT_OF_SYNC', held: true }, 'UNHEALTHY', 'UNHEALTHY'],
+  [{ status: 'OUT_OF_SYNC' }, 'HEALTHY', 'OUT_OF_SYNC'],
+])('one mark for %j and %s is %s', (sync, status, mark) => {
+  expect(overallStatus({ sync, health: { status } })).toBe(mark);
+});
+
+test('a long list shows each application as it was last read, whether by a page or by a look at what has changed', () => {
+  const reading = (askedAt, ...names) => ({ askedAt, items: names.map((name) => ({ id: name, name, askedAt })) });
+  const shown = (pages, looks) => latestOf(pages, looks).map(({ name, askedAt }) => `${name}@${askedAt}`);
+  const pages = [reading(1, 'a', 'c'), reading(3, 'd')];
+  const looks = withLook([reading(2, 'a', 'b', 'c', 'd')], reading(4, 'c'), 1);
+  expect(shown(pages, looks)).toEqual(['a@2', 'b@2', 'c@4', 'd@3']);
+  // What a later list lacks has been deleted.
+  expect(shown([reading(5, 'a')], looks)).toEqual(['a@5']);
+  expect(withLook(looks, reading(6), 5)).toEqual([reading(6)]);
 });

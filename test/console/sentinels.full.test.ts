@@ -2,6 +2,7 @@ import { objectCheck, sentinel, smokeOf, testCheck } from '../sentinels/support.
 import { expectAccessible, openConsole } from '../support/browser.ts';
 import { startDavit } from '../support/davit.ts';
 import { yaml } from '../support/manifests.ts';
+import { confirm } from './support.ts';
 
 test('a sentinel is run and approved in the console, which shows each verdict', async () => {
   const davit = await startDavit({ target: { approvals: { required: true } } });
@@ -11,7 +12,7 @@ test('a sentinel is run and approved in the console, which shows each verdict', 
   const page = await openConsole(davit, '/sentinels');
   await page.getByRole('link', { name: 'smoke' }).click();
   await page.getByRole('button', { name: 'Run now' }).click();
-  await page.getByRole('button', { name: 'Approve' }).click();
+  await confirm(page, 'Approve');
   await page.getByText('The Job has succeeded').waitFor();
   await page.getByText('does not exist').waitFor();
   await expectAccessible(page);

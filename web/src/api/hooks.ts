@@ -1,4 +1,4 @@
-import { useInfiniteQuery, useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import { infiniteQueryOptions, useInfiniteQuery, useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { Answer, Arguments, ItemOf, ListKey, RouteKey } from '../../../lib/api/client.ts';
 import { paced } from './pace.ts';
 import { client } from './token.ts';
@@ -35,26 +35,38 @@ export function useAll<Key extends ListKey>(key: Key, args: Arguments<Key>, opti
   });
 }
 
-/** A long list, of which `<LoadMore>` gets one more page at a time. Its data is the items so far. */
-export function usePages<Key extends ListKey>(
-  key: Key,
-  args: Arguments<Key>,
-  every: number | false | ((pages: number) => number) = false,
-) {
+export interface AskedPage<Item> {
+  items: Item[];
+  next: string | null;
+  /** By this browser's clock. */
+  askedAt: number;
+}
+
+type Interval = number | false | ((pages: number) => number);
+
+/** The query of a long list, whose data is its pages. */
+export function pagesQuery<Key extends ListKey>(key: Key, args: Arguments<Key>, every: Interval) {
   const intervalFor = (pages = 1): number | false => (typeof every === 'function' ? every(pages) : every);
-  return useInfiniteQuery({
+  return infiniteQueryOptions({
     queryKey: [key, args, 'pages'],
     initialPageParam: undefined as string | undefined,
-    queryFn: ({ pageParam: cursor }) =>
-      client().call(key, { ...args, query: { ...args.query, cursor } } as Arguments<Key>) as Promise<{
-        items: ItemOf<Key>[];
-        next: string | null;
-      }>,
+    async queryFn({ pageParam: cursor }) {
+      const askedAt = Date.now();
+      const page = await client().call(key, { ...args, query: { ...args.query, cursor } } as Arguments<Key>);
+      return { ...(page as Omit<AskedPage<ItemOf<Key>>, 'askedAt'>), askedAt };
+    },
     getNextPageParam: ({ next }) => next,
-    select: ({ pages }) => pages.flatMap(({ items }) => items),
     refetchInterval: ({ state }) => paced(intervalFor(state.data?.pages.length)),
     // Coming back to the tab, or to the page, is no reason to read many pages again.
     staleTime: ({ state }) => intervalFor(state.data?.pages.length) || 0,
+  });
+}
+
+/** A long list, of which `<LoadMore>` gets one more page at a time. Its data is the items so far. */
+export function usePages<Key extends ListKey>(key: Key, args: Arguments<Key>, every: Interval = false) {
+  return useInfiniteQuery({
+    ...pagesQuery(key, args, every),
+    select: ({ pages }) => pages.flatMap(({ items }) => items),
   });
 }
 

@@ -12,6 +12,7 @@ import {
   Hand,
   Heart,
   HeartCrack,
+  Hourglass,
   LoaderCircle,
   LogOut,
   type LucideIcon,
@@ -25,12 +26,13 @@ import type { RunStatus, StageStatus } from '../../../lib/model/run.ts';
 import css from './mark.module.css';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'quiet';
-export type Status = SyncStatus | Health['status'] | RunStatus | StageStatus;
+export type Status = SyncStatus | Health['status'] | RunStatus | StageStatus | 'HELD';
 
 export const STATUSES: Record<Status, { label: string; tone: Tone; icon: LucideIcon }> = {
   UNKNOWN: { label: 'Unknown', tone: 'quiet', icon: CircleHelp },
   SYNCED: { label: 'Synced', tone: 'good', icon: CircleCheck },
   OUT_OF_SYNC: { label: 'Out of Sync', tone: 'bad', icon: CircleArrowUp },
+  HELD: { label: 'Held', tone: 'warn', icon: Hourglass },
   DEPLOYING: { label: 'Deploying', tone: 'busy', icon: LoaderCircle },
   INVALID_CONFIG: { label: 'Invalid config', tone: 'bad', icon: FileWarning },
   HEALTHY: { label: 'Healthy', tone: 'good', icon: Heart },

@@ -8,6 +8,7 @@ import { useParam } from '../../api/use-param.ts';
 import { useQueryParams } from '../../api/use-query-params.ts';
 import { DataTable } from '../../components/data-table.tsx';
 import { ChoiceFilter, Filters, ProjectFilter, ResourceFilter } from '../../components/filters.tsx';
+import { Notice } from '../../components/notice.tsx';
 import { Page } from '../../components/page.tsx';
 import { Panel } from '../../components/panel.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
@@ -56,6 +57,11 @@ function Figures({ insights }: { insights: InsightsView }) {
     );
   return (
     <>
+      {insights.shortened && (
+        <Notice tone="warn" title={`These figures start at ${insights.since.slice(0, 10)}`}>
+          There are too many deployments for a longer period. One project, target or repository goes back further.
+        </Notice>
+      )}
       <div className={css.measures}>
         {MEASURES.map((measure) => (
           <MeasureCard key={measure.title} measure={measure} insights={insights} />

@@ -1,6 +1,8 @@
 import { Button, Group, Text } from '@mantine/core';
+import { useState } from 'react';
 import type { SentinelRunView } from '../../../../lib/api/routes/sentinels.ts';
 import { useCommand } from '../../api/hooks.ts';
+import { Confirm } from '../../components/confirm.tsx';
 import { DataTable } from '../../components/data-table.tsx';
 import { sentence } from '../../components/format.ts';
 import { StatusMark } from '../../components/mark.tsx';
@@ -10,28 +12,17 @@ import { Ago } from '../../components/time.tsx';
 
 export function RunPanel({ sentinel, run, mayWrite }: { sentinel: string; run: SentinelRunView; mayWrite: boolean }) {
   const { id, cause, status, reason, createdAt, finishedAt, checks, approval } = run;
-  const approve = useCommand('POST /v1/sentinels/{sentinel}/approve');
-  const cancel = useCommand('POST /v1/sentinels/{sentinel}/runs/{run}/cancel');
-  const problem = (approve.error ?? cancel.error)?.message ?? approval?.refusal;
   const actions = (
     <Group gap="xs" fz="sm">
       <Ago time={createdAt} />
       <StatusMark status={status} />
-      {approval && !approval.refusal && (
-        <Button size="xs" color="green" onClick={() => approve.mutate({ sentinel, body: { digest: approval.digest } })}>
-          Approve
-        </Button>
-      )}
-      {mayWrite && !finishedAt && (
-        <Button size="xs" variant="default" onClick={() => cancel.mutate({ sentinel, run: id })}>
-          Cancel
-        </Button>
-      )}
+      {approval && !approval.refusal && <Approve key={approval.digest} sentinel={sentinel} approval={approval} />}
+      {mayWrite && !finishedAt && <Cancel sentinel={sentinel} run={id} />}
     </Group>
   );
   return (
     <Panel flush title={`${cause} (${id})`} actions={actions}>
-      {problem && <Notice tone="warn" title={sentence(problem)} />}
+      {approval?.refusal && <Notice tone="warn" title={sentence(approval.refusal)} />}
       {checks.length === 0 ? (
         <Text size="sm" p="md">
           {reason}
@@ -50,6 +41,56 @@ export function RunPanel({ sentinel, run, mayWrite }: { sentinel: string; run: S
         />
       )}
     </Panel>
+  );
+}
+
+/** Mount it anew when the digest changes, so that a dialog approves only what it was opened for. */
+function Approve({ sentinel, approval }: { sentinel: string; approval: NonNullable<SentinelRunView['approval']> }) {
+  const [opened, open] = useState(false);
+  const command = useCommand('POST /v1/sentinels/{sentinel}/approve');
+  const close = () => open(false);
+  return (
+    <>
+      <Button size="xs" color="green" onClick={() => open(true)}>
+        Approve
+      </Button>
+      {opened && (
+        <Confirm
+          title="Approve this run"
+          verb="Approve"
+          command={command}
+          onClose={close}
+          onConfirm={() => command.mutate({ sentinel, body: { digest: approval.digest } }, { onSuccess: close })}
+        >
+          <Text size="sm">{approval.summary}</Text>
+        </Confirm>
+      )}
+    </>
+  );
+}
+
+function Cancel({ sentinel, run }: { sentinel: string; run: string }) {
+  const [opened, open] = useState(false);
+  const command = useCommand('POST /v1/sentinels/{sentinel}/runs/{run}/cancel');
+  const close = () => open(false);
+  return (
+    <>
+      <Button size="xs" variant="default" onClick={() => open(true)}>
+        Cancel
+      </Button>
+      {opened && (
+        <Confirm
+          danger
+          title="Cancel this run"
+          verb="Cancel the run"
+          command={command}
+          onClose={close}
+          onConfirm={() => command.mutate({ sentinel, run }, { onSuccess: close })}
+        >
+          <Text size="sm">Its checks stop, and it gives no verdict.</Text>
+        </Confirm>
+      )}
+    </>
   );
 }
 

@@ -22,6 +22,7 @@ const ORIGINS: Record<Token['origin'], string> = {
   personal: 'Personal',
   exchange: 'CI job',
   assumed: 'Assumed',
+  secret: 'In a Secret',
 };
 
 const COLUMNS = {
