@@ -19,6 +19,16 @@ const shakeKubernetesClient = {
   },
 };
 
+/** node-fetch, which the Kubernetes client imports, loads 300 KB of this for versions of Node that have no `URL`. */
+const useNodesUrl = {
+  name: 'use-nodes-url',
+  setup(esbuild) {
+    esbuild.onResolve({ filter: /^whatwg-url$/ }, ({ resolveDir }) =>
+      /[\\/]node-fetch[\\/]/.test(resolveDir) ? { path: 'node:url', external: true } : undefined,
+    );
+  },
+};
+
 /** Bundles into `outdir` all but the package's `dependencies`. What is imported with `import()` loads on first use. */
 export async function bundle(options) {
   const { metafile } = await build({
@@ -40,7 +50,7 @@ export async function bundle(options) {
     legalComments: 'none',
     metafile: true,
     logLevel: 'warning',
-    plugins: [shakeKubernetesClient],
+    plugins: [shakeKubernetesClient, useNodesUrl],
     ...options,
   });
   const inputs = Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs));

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+// Through `z.core`, a bundle would hold all of zod's locales.
+import { toDotPath } from 'zod/v4/core';
 import { InvalidInput } from '../../base/errors.ts';
 import type { YamlDocument } from '../../base/yaml/index.ts';
 import type { Definition, Removal } from '../../model/definition.ts';
@@ -22,7 +24,7 @@ export function at(document: At['document'], ...path: PropertyKey[]): At {
 }
 
 export function faultAt({ document, path }: At, problem: string): InvalidInput {
-  return new InvalidInput(`${z.core.toDotPath(path)}: ${problem}`, document.placeOf(path));
+  return new InvalidInput(`${toDotPath(path)}: ${problem}`, document.placeOf(path));
 }
 
 export const Distro = z.enum(['GENERIC', 'EKS', 'AKS', 'GKE', 'RKE', 'K3S', 'OPENSHIFT']);
