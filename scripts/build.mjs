@@ -1,5 +1,6 @@
+import './check-node.mjs';
 import { execFileSync } from 'node:child_process';
-import { chmodSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { bundle } from './build-bundle.mjs';
@@ -15,11 +16,18 @@ function emptied(path) {
 
 const addDockerfile = (name, outdir) => cpSync(join(root, 'infra/image', name), join(outdir, 'Dockerfile'));
 
+/** An old Node cannot even link the bundle, so that is imported only after the check. */
+const BIN = `#!/usr/bin/env node
+import './check-node.mjs';
+await import('./cli.js');
+`;
+
 async function cli() {
   emptied(join(dist, 'chunks'));
-  await bundle({ entryPoints: { davit: 'cli/main.ts' }, outdir: dist });
+  await bundle({ entryPoints: { cli: 'cli/main.ts' }, outdir: dist });
+  cpSync(join(root, 'scripts/check-node.mjs'), join(dist, 'check-node.mjs'));
   const bin = join(dist, 'davit.js');
-  writeFileSync(bin, readFileSync(bin, 'utf8').replace(/^(#!.*\n)?/, '#!/usr/bin/env node\n'));
+  writeFileSync(bin, BIN);
   chmodSync(bin, 0o755);
   execFileSync(process.execPath, [bin, 'schema', '--out', emptied(join(dist, 'schemas'))]);
 }

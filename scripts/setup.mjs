@@ -1,4 +1,5 @@
 // Installs and builds whatever is missing or stale. It has no dependencies, and writes only to stderr.
+import './check-node.mjs';
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -20,11 +21,6 @@ function isInstalled() {
     if (!path || optional) return true;
     return existsSync(join(root, path, 'package.json')) && readJson(root, path, 'package.json').version === version;
   });
-}
-
-const oldest = readJson(root, 'package.json').engines.node.replace('>=', '');
-if (process.versions.node.localeCompare(oldest, 'en', { numeric: true }) < 0) {
-  fail(`Davit needs Node.js ${oldest} or later, and this is ${process.versions.node}.`);
 }
 
 if (!isInstalled()) {

@@ -7,6 +7,7 @@ import { jsonLog } from '../../lib/base/log.ts';
 import { writeYaml } from '../../lib/base/yaml/index.ts';
 import { API_VERSION, readOperatorFile } from '../../lib/dialects/davit.ts';
 import { hexSignature } from '../../lib/scm/signature.ts';
+import { checkPrerequisites } from '../../lib/tools/prerequisites.ts';
 import { adminTokenFile } from '../local/data-folder.ts';
 import { startLocal } from '../local/index.ts';
 import { startCluster } from './cluster.ts';
@@ -36,6 +37,7 @@ export interface Demo {
 
 /** A cluster, a git remote that sends webhooks, and a Davit that joins them, with all their files in `dir`. */
 export async function startDemo(dir: string, port: number): Promise<Demo> {
+  await checkPrerequisites('tar', 'ps');
   const parts: { stop(): Promise<void> }[] = [];
   const keep = <Part extends (typeof parts)[number]>(part: Part): Part => {
     parts.unshift(part);

@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { buffer, text } from 'node:stream/consumers';
 import { SECOND } from './clock.ts';
@@ -21,6 +22,13 @@ export interface Outcome {
   code: number | null;
   stdout: Buffer;
   stderr: string;
+}
+
+const PACKAGES: Record<string, string> = { ps: 'procps', ssh: "OpenSSH's client" };
+
+/** Says what to install for a program of the machine's own. */
+export function notInstalled(program: string): string {
+  return `${program} could not be started, since it is not on PATH: install ${PACKAGES[program] ?? program}`;
 }
 
 /** Those of the named variables that this process has. */
@@ -54,7 +62,7 @@ export function kill(child: ChildProcessWithoutNullStreams): void {
 export function exec(program: string, args: string[], options: ExecOptions): Promise<Outcome> {
   const child = start(program, args, options);
   child.stdin.end(options.input);
-  return finish(child, program, options.timeoutMs, buffer(child.stdout));
+  return finish(child, program, options.timeoutMs, buffer(child.stdout), options.cwd);
 }
 
 /** The rest of `exec`, for a caller that deals with the program's input and output itself. */
@@ -63,6 +71,7 @@ export async function finish(
   program: string,
   timeoutMs: number,
   output: Promise<Buffer>,
+  cwd = '.',
 ): Promise<Outcome> {
   const signal = AbortSignal.timeout(timeoutMs);
   try {
@@ -71,6 +80,8 @@ export async function finish(
   } catch (error) {
     kill(child);
     if (signal.aborted) throw new Unavailable(`${program} did not finish within ${timeoutMs / SECOND} s`);
+    // A missing working folder gives the same code.
+    if (codeOf(error) === 'ENOENT' && existsSync(cwd)) throw new Unavailable(notInstalled(program));
     throw new Unavailable(`${program} could not be started: ${codeOf(error) ?? messageOf(error)}`);
   }
 }

@@ -5,6 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { MINUTE } from '../base/clock.ts';
 import { codeOf, InvalidInput, messageOf, Unavailable } from '../base/errors.ts';
+import { notInstalled } from '../base/exec.ts';
 import type { Release, Tool } from './catalogue.ts';
 
 const GO_ARCHITECTURES: Partial<Record<NodeJS.Architecture, string>> = { x64: 'amd64', arm64: 'arm64' };
@@ -90,6 +91,6 @@ async function extract(archive: string, member: string): Promise<void> {
   const [program, flags] = archive.endsWith('.zip') ? ['unzip', '-q'] : ['tar', '-xf'];
   const result = await execa(program, [flags, archive, member], { cwd: dirname(archive), reject: false });
   if (!result.failed) return;
-  const cause = codeOf(result) === 'ENOENT' ? `${program} is not installed` : result.stderr.split('\n')[0];
+  const cause = codeOf(result) === 'ENOENT' ? notInstalled(program) : result.stderr.split('\n')[0];
   throw new Unavailable(`could not unpack ${basename(archive)}: ${cause}`);
 }
