@@ -21,7 +21,7 @@ import { applyDocuments } from './operator-file.ts';
 import { readOptions } from './options.ts';
 import { addOutputs } from './outputs.ts';
 import { OutsideAccess } from './outside-access.ts';
-import { createQueues, deadLettersOf } from './queues.ts';
+import { createQueues } from './queues.ts';
 import { Runner } from './runner.ts';
 import { SPECS } from './specs.ts';
 import { createStorage } from './storage.ts';
@@ -78,7 +78,7 @@ export interface DavitProps {
   readonly concurrency?: Readonly<Partial<Record<'trigger' | 'stage' | 'drift' | 'notify', number>>> | undefined;
   /** The default is 30. */
   readonly logRetentionDays?: number | undefined;
-  /** Alarms and the dashboard are on by default. `email` is subscribed to the alarms. */
+  /** Alarms are on by default, and the dashboard is off. `email` is subscribed to the alarms. */
   readonly monitoring?:
     | { readonly alarms?: boolean; readonly dashboard?: boolean; readonly email?: string }
     | undefined;
@@ -117,8 +117,8 @@ export class Davit extends Construct {
       description: "Davit's admin token",
       generateSecretString: { passwordLength: 48, excludePunctuation: true },
     });
-    const queues = createQueues(this);
-    this.deadLetterQueues = Object.values(queues).map(deadLettersOf);
+    const { queues, dead } = createQueues(this);
+    this.deadLetterQueues = [dead];
     const http = new Http(this, options);
     this.url = http.url;
     this.domainTarget = http.domain?.regionalDomainName;
@@ -153,7 +153,7 @@ export class Davit extends Construct {
     }
     // A new document starts work at once, so the code and the grants that it needs must be in place.
     applied?.node.addDependency(outside, runners, ...Object.values(this.functions));
-    this.alarmTopic = monitor(this, { functions: this.functions, queues, api: http.api }, options.monitoring);
+    this.alarmTopic = monitor(this, { functions: this.functions, queues, dead, api: http.api }, options.monitoring);
   }
 }
 

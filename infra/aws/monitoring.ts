@@ -10,12 +10,12 @@ import type * as sqs from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import type { METRICS } from '../../lib/base/log.ts';
 import type { Options } from './options.ts';
-import { deadLettersOf } from './queues.ts';
 import { METRIC_DIMENSION, METRIC_NAMESPACE, VARIABLES } from './runtime/environment.ts';
 
 interface Watched {
   functions: Record<string, lambda.Function>;
   queues: Record<string, sqs.Queue>;
+  dead: sqs.Queue;
   api: HttpApi;
 }
 
@@ -46,8 +46,7 @@ function ofEach<Part>(parts: Record<string, Part>, metricOf: (part: Part) => clo
   return Object.entries(parts).map(([label, part]) => metricOf(part).with({ label }));
 }
 
-const deadLetters = ({ queues }: Watched) =>
-  ofEach(queues, (queue) => deadLettersOf(queue).metricApproximateNumberOfMessagesVisible());
+const deadLetters = ({ dead }: Watched) => dead.metricApproximateNumberOfMessagesVisible();
 
 function sum(metrics: cloudwatch.Metric[]): cloudwatch.MathExpression {
   const usingMetrics = Object.fromEntries(metrics.map((metric) => [metric.label, metric]));
@@ -77,7 +76,7 @@ function createAlarms(scope: Construct, watched: Watched, topic: sns.ITopic): vo
   const alarms = {
     DeadLetters: {
       alarmDescription: "A message failed at each try. Its function's log has the cause; then run RedriveCommand.",
-      metric: sum(deadLetters(watched)),
+      metric: deadLetters(watched),
       evaluationPeriods: 1,
     },
     StalledWork: {
@@ -115,7 +114,7 @@ function createDashboard(scope: Construct, watched: Watched): void {
     'Errors logged': [ownMetric(scope, 'Errors', 'Sum')],
     Requests: [api.metricCount({ statistic: 'Sum' }), api.metricClientError(), api.metricServerError()],
     'Seconds that the oldest message has waited': ofEach(queues, (each) => each.metricApproximateAgeOfOldestMessage()),
-    'Dead letters': deadLetters(watched),
+    'Dead letters': [deadLetters(watched)],
     Invocations: ofEach(functions, (each) => each.metricInvocations()),
     'Milliseconds for an invocation': ofEach(functions, (each) => each.metricDuration()),
     Crashes: ofEach(functions, (each) => each.metricErrors()),

@@ -93,7 +93,7 @@ const Settings = group({
   logRetentionDays: number(`must be one of ${LOG_DAYS.join(', ')}`, (days) => LOG_DAYS.includes(days)).default(30),
   monitoring: group({
     alarms: flag.default(true),
-    dashboard: flag.default(true),
+    dashboard: flag.default(false),
     email: text('must be an email address', /^[^\s@]+@[^\s@]+$/).optional(),
   }).prefault({}),
   runner: Runner.prefault({}),

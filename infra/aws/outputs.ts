@@ -18,9 +18,9 @@ export function addOutputs(stack: Stack, davit: Davit): void {
     BucketName: davit.bucket.bucketName,
     KeyArn: davit.key?.keyArn,
     AlarmTopic: davit.alarmTopic?.topicArn,
-    RedriveCommand:
-      `for queue in ${davit.deadLetterQueues.map(({ queueArn }) => queueArn).join(' ')}; ` +
-      `do aws sqs start-message-move-task --region ${stack.region} --source-arn $queue; done`,
+    RedriveCommand: davit.deadLetterQueues
+      .map(({ queueArn }) => `aws sqs start-message-move-task --region ${stack.region} --source-arn ${queueArn}`)
+      .join('; '),
   };
   for (const [name, value] of Object.entries(outputs)) if (value) new CfnOutput(stack, name, { value });
 }

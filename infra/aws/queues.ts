@@ -10,11 +10,12 @@ const VISIBILITY_MARGIN_SECONDS = 60;
 
 const PRIVATE = { encryption: sqs.QueueEncryption.SQS_MANAGED, enforceSSL: true };
 
-export function createQueues(scope: Construct): Record<Queue, sqs.Queue> {
+/** They share a dead-letter queue, since an alarm is billed for each. A redrive returns a message to where it came from. */
+export function createQueues(scope: Construct): { queues: Record<Queue, sqs.Queue>; dead: sqs.Queue } {
   const parent = new Construct(scope, 'Queues');
+  const dead = new sqs.Queue(parent, 'dead', { ...PRIVATE, retentionPeriod: Duration.days(14) });
   const queues = SPECS.flatMap(([, { source, timeoutSeconds }]) => {
     if (!('queue' in source)) return [];
-    const dead = new sqs.Queue(parent, `${source.queue}-dead`, { ...PRIVATE, retentionPeriod: Duration.days(14) });
     const queue = new sqs.Queue(parent, source.queue, {
       ...PRIVATE,
       visibilityTimeout: Duration.seconds(timeoutSeconds + VISIBILITY_MARGIN_SECONDS),
@@ -22,11 +23,7 @@ export function createQueues(scope: Construct): Record<Queue, sqs.Queue> {
     });
     return [[source.queue, queue]];
   });
-  return Object.fromEntries(queues);
-}
-
-export function deadLettersOf(queue: sqs.Queue): sqs.IQueue {
-  return (queue.deadLetterQueue as sqs.DeadLetterQueue).queue;
+  return { queues: Object.fromEntries(queues), dead };
 }
 
 /** Whether a message that the function sends can lead, by any number of queues, back to the function. */

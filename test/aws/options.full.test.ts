@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { readOptions } from '../../infra/aws/options.ts';
 import { FUNCTIONS } from '../../infra/topology.ts';
+import { METRICS } from '../../lib/base/log.ts';
 import { synthesize } from './synth.ts';
 
 const config = resolve('test/aws/davit.yaml');
@@ -22,6 +23,14 @@ describe('with every option', () => {
     const names = NAMES.map((name) => stack.template.Resources[stack.fn(name).Role].Properties.RoleName);
     expect(names).toEqual(NAMES.map((name) => `davit-${name}`));
     expect(names).toEqual(expect.arrayContaining(['davit-api', 'davit-trigger', 'davit-stage', 'davit-drift']));
+  });
+
+  test("the dashboard shows all of Davit's own metrics, and at most fifty in all", () => {
+    const { widgets } = JSON.parse(stack.all('AWS::CloudWatch::Dashboard')[0].DashboardBody);
+    const shown = widgets.flatMap(({ properties }) => properties.metrics);
+    const own = shown.flatMap(([namespace, name]) => (namespace === 'Davit' ? name : []));
+    expect(own.sort()).toEqual(Object.keys(METRICS).sort());
+    expect(shown.length).toBeLessThanOrEqual(50);
   });
 
   test("only the functions that call the operator's servers join the VPC", () => {

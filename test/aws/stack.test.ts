@@ -4,11 +4,9 @@ import { join, resolve } from 'node:path';
 import { permissionsOf } from '../../infra/aws/permissions.ts';
 import { VARIABLES } from '../../infra/aws/runtime/environment.ts';
 import { FUNCTIONS, MAX_RECEIVES, TABLE_KEYS } from '../../infra/topology.ts';
-import { METRICS } from '../../lib/base/log.ts';
 import { readOperatorFile } from '../../lib/dialects/davit.ts';
 import { QUEUES } from '../../lib/model/hint.ts';
-import { ALARM_METRICS } from './prices.ts';
-import { runApp, synthesize, writeOperatorFile } from './synth.ts';
+import { alarmMetricsOf, runApp, synthesize, writeOperatorFile } from './synth.ts';
 
 const FILE = resolve('test/aws/davit.yaml');
 const SECRET = 'arn:aws:secretsmanager:us-east-1:111122223333:secret:';
@@ -52,13 +50,10 @@ describe('the stack', () => {
     });
     expect(stack.all('AWS::IAM::Role').filter(({ RoleName, Path }) => RoleName || Path)).toEqual([]);
     expect(idsOf('AWS::SQS::Queue')).toEqual([
-      'DavitQueuessourcesdead1A0F7ACC',
+      'DavitQueuesdeadFE3AF618',
       'DavitQueuessourcesAFF0EDFC',
-      'DavitQueuesstagesdead7DA47C96',
       'DavitQueuesstages30131E24',
-      'DavitQueueschecksdeadA22216A4',
       'DavitQueueschecksD84F91E3',
-      'DavitQueuesnoticesdead1889954F',
       'DavitQueuesnoticesE6750707',
     ]);
   });
@@ -117,21 +112,25 @@ describe('the stack', () => {
       Dimensions: [{ Name: 'Installation', Value: stack.fn('tick').Environment.Variables.DAVIT_METRICS }],
       TreatMissingData: 'breaching',
     });
-    const watched = alarms.flatMap(({ Metrics }) => Metrics?.filter(({ MetricStat }) => MetricStat) ?? [{}]);
-    expect(watched).toHaveLength(ALARM_METRICS);
+    expect(alarmMetricsOf(stack)).toHaveLength(9);
   });
 
-  test('shows all of its own metrics on its dashboard, and at most fifty in all', () => {
-    const { widgets } = JSON.parse(stack.all('AWS::CloudWatch::Dashboard')[0].DashboardBody);
-    const shown = widgets.flatMap(({ properties }) => properties.metrics);
-    const own = shown.flatMap(([namespace, name]) => (namespace === 'Davit' ? name : []));
-    expect(own.sort()).toEqual(Object.keys(METRICS).sort());
-    expect(shown.length).toBeLessThanOrEqual(50);
+  test('has no dashboard unless it is asked for, since one is billed', () => {
+    expect(stack.all('AWS::CloudWatch::Dashboard')).toEqual([]);
   });
 
-  test('prints the command that redrives every dead-letter queue', () => {
-    const dead = stack.all('AWS::SQS::Queue').flatMap(({ RedrivePolicy }) => RedrivePolicy?.deadLetterTargetArn ?? []);
-    expect(stack.template.Outputs.RedriveCommand.Value).toMatch(`for queue in ${dead.join(' ')}; do aws sqs start-`);
+  test('prints the command that redrives the dead letters of every queue, and has an alarm on them', () => {
+    const targets = stack
+      .all('AWS::SQS::Queue')
+      .flatMap(({ RedrivePolicy }) => RedrivePolicy?.deadLetterTargetArn ?? []);
+    const [dead] = targets;
+    expect(targets).toEqual(Array(4).fill(dead));
+    expect(stack.template.Outputs.RedriveCommand.Value).toMatch(
+      RegExp(`^aws sqs start-message-move-task .* --source-arn ${dead}$`),
+    );
+    expect(alarmMetricsOf(stack)).toContainEqual(
+      expect.objectContaining({ Dimensions: [{ Name: 'QueueName', Value: dead }] }),
+    );
   });
 
   test('keeps a recoverable table and a private, versioned bucket when it is deleted', () => {

@@ -81,3 +81,10 @@ export async function synthesize(scratch, context) {
     stagedRunner: () => staged(task.ContainerDefinitions[0].Image),
   };
 }
+
+/** An alarm is billed for each metric that it reads. */
+export function alarmMetricsOf(stack) {
+  return stack
+    .all('AWS::CloudWatch::Alarm')
+    .flatMap((alarm) => alarm.Metrics?.filter(({ MetricStat }) => MetricStat) ?? [alarm]);
+}
