@@ -33,7 +33,13 @@ afterEach(() => jest.restoreAllMocks());
 /** A label puts `web` alone in the project `small`, and `front` depends on the first of the others. */
 async function startTeams() {
   const targets = ['small', 'large'].map((team) => ({ target: 'prod', labels: { team }, project: team }));
-  const davit = await startDavit({ repository: { targets } });
+  const davit = await startDavit({
+    repository: { targets, admin: true },
+    documents: [
+      { kind: 'NotificationSink', metadata: { name: 'inbox' }, spec: { inApp: {} } },
+      { kind: 'NotificationRouter', metadata: { name: 'all' }, spec: { sinks: ['inbox'] } },
+    ],
+  });
   const commit = await davit.push(
     Object.assign(
       davit.files('web', [configMap('web')], { labels: { team: 'small' } }),
@@ -78,6 +84,12 @@ test('a list reads only the applications and the events that it can show', async
   }
   expect((await reading(davit, 'GET /v1/audit', { query: { type: 'TOKEN_CREATED' } })).read('')).toEqual([]);
 
+  await eventually(async () => {
+    const { items } = await davit.call('GET /v1/notifications');
+    expect(items.map(({ application }) => application.id)).toEqual(expect.arrayContaining([web, other]));
+  });
+  expect((await reading(davit, 'GET /v1/notifications', {}, token)).read()).toEqual([web]);
+
   const ofAll = await reading(davit, 'GET /v1/insights');
   expect([ofAll.deployments, ofAll.shortened, ofAll.read('')]).toEqual([11, false, []]);
   const ofOne = await reading(davit, 'GET /v1/insights', {}, token);
@@ -113,9 +125,9 @@ test('the changes of a list are what has begun to wait, and only that is read', 
   const davit = await startDavit();
   await davit.deploy('quiet', [configMap('quiet')]);
   await davit.deploy('web', [configMap('web')]);
-  const changes = (query) => reading(davit, 'GET /v1/applications', { query: { changedSince: '1m', ...query } });
+  const changes = (query) => reading(davit, 'GET /v1/applications', { query: { changedSince: '30m', ...query } });
   await eventually(async () => expect(names(await changes())).toEqual(['web', 'quiet']));
-  const paged = davit.client.all('GET /v1/applications', { query: { changedSince: '1m', limit: 1 } });
+  const paged = davit.client.all('GET /v1/applications', { query: { changedSince: '30m', limit: 1 } });
   const seen = new Set();
   for await (const { name } of paged) seen.add(name);
   expect([...seen]).toEqual(['web', 'quiet']);
@@ -135,7 +147,7 @@ test('the changes of a list are what has begun to wait, and only that is read', 
     expect([items, read()]).toMatchObject([[{ name: 'web', awaitsMe: true }], [application]]);
   });
   const outsider = await newUser(davit, 'olga', { permissions: ['read'], projects: ['other'] });
-  expect((await outsider.call('GET /v1/applications', { query: { changedSince: '1m' } })).items).toEqual([]);
+  expect((await outsider.call('GET /v1/applications', { query: { changedSince: '30m' } })).items).toEqual([]);
 });
 
 test("a search that runs out of time among others' applications goes on from there, and names none of them", async () => {
@@ -143,7 +155,7 @@ test("a search that runs out of time among others' applications goes on from the
     { target: 'prod', paths: ['web/**'], project: 'small' },
     { target: 'prod', paths: ['hidden/**'], project: 'large' },
   ];
-  const davit = await startDavit({ repository: { targets } });
+  const davit = await startDavit({ repository: { targets, admin: true } });
   await davit.finished('web', await davit.push({ ...davit.files('web', [configMap('web')]), ...REPORT }));
   const { store } = servicesOf(davit.host);
   const [web] = await store.all('Application');

@@ -5,11 +5,13 @@ import { MASK } from '../../base/mask.ts';
 import { faultView } from '../../features/notify/health.ts';
 import { isFor, notificationsOf, type UserNotification } from '../../features/notify/inbox.ts';
 import { pendingOf } from '../../features/notify/tell.ts';
+import type { Notice } from '../../model/notify.ts';
 import { type Follower, Priority, type Router, type Sink } from '../../model/notify.ts';
 import type { Resource } from '../../model/resource.ts';
 import { arrivalOf, INBOX_ID } from '../../store/inbox.ts';
 import { decodeCursor, Paging, pageOf, takePage } from '../paging.ts';
 import { route } from '../route.ts';
+import { type Sifted, sift } from '../sieve.ts';
 
 type Shown = (resource: Resource) => { spec: unknown; status: Record<string, unknown> };
 
@@ -75,17 +77,24 @@ export const notificationRoutes = [
     about: 'items',
     query: Paging.extend({ unread: z.stringbool().default(false) }),
     response: pageOf(NotificationView),
-    handle: ({ services, caller, access, query: { limit, cursor, unread } }) =>
-      takePage(
+    async handle({ services, caller, access, query: { limit, cursor, unread } }) {
+      let sifted: Promise<Sifted> | undefined;
+      async function mayRead({ kind = 'Application', id }: Notice['application']): Promise<boolean> {
+        // Most looks find nothing new, and so need no roster.
+        sifted ??= sift({ services, access });
+        const { ruledOut } = await sifted;
+        return !(kind === 'Application' && ruledOut.has(id)) && access.readsAt({ kind, id });
+      }
+      return takePage(
         notificationsOf(services, caller.name, { below: decodeCursor(cursor, INBOX_ID), unread }),
         limit,
         ({ id }) => id,
         async (each) => {
-          const { kind = 'Application', id } = each.notice.application;
           const wanted = isFor(caller, each) && !(unread && each.read);
-          return wanted && (await access.readsAt({ kind, id })) ? notificationView(each) : undefined;
+          return wanted && (await mayRead(each.notice.application)) ? notificationView(each) : undefined;
         },
-      ),
+      );
+    },
   }),
   route({
     key: 'POST /v1/notifications/read',
