@@ -1,7 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { PERMISSIONS } from '../../lib/model/principal.ts';
 import { newUser, targetDocument } from '../api/support.ts';
-import { manifests, plural } from '../plural/documents.ts';
+import { manifests, plural, secret } from '../plural/documents.ts';
 import { startPlural } from '../plural/support.ts';
 import { APPROVAL, startShop } from '../promotion/shop.ts';
 import { stage } from '../promotion/support.ts';
@@ -172,4 +173,34 @@ test("a promotion is the change of all who wrote it since the last, at its gate,
   await davit.push(documents('b', [shop.job('smoke')]), 'A Job', by('cy'));
   await shop.gate('smoke', 'PENDING', await davit.push(shop.release('3'), '3', by('bo')));
   expect(await barredAt('smoke')).toEqual(['ann', 'bo', 'cy']);
+});
+
+test("an applied service is the change of each who applied it, and a sentinel's Job of whoever wrote the sentinel", async () => {
+  const davit = await startPlural({ target });
+  const { barred, refusals } = await reviewers(davit);
+  const jobSpec = { namespace: davit.ns, containers: [{ image: 'smoke:ok' }] };
+  const check = {
+    name: 'job',
+    type: 'INTEGRATION_TEST',
+    configuration: { integrationTest: { format: 'PLAINTEXT', jobSpec } },
+  };
+  const other = await davit.repo.sibling('other');
+  await other.commit(manifests('web', 'configuration.name'));
+  await davit.apply(
+    secret('login', { password: davit.repo.token }),
+    plural('GitRepository', 'shop', { url: other.url, credentialsRef: { name: 'login' } }),
+  );
+  const applyAs = async (name, document) =>
+    (await newUser(davit, name, { permissions: PERMISSIONS })).call('POST /v1/documents', {
+      body: { documents: [document] },
+    });
+  for (const name of ['ann', 'bo']) await applyAs(name, davit.service('web', { configuration: { name } }));
+  await applyAs('cy', plural('Sentinel', 'smoke', { checks: [check] }));
+  await eventually(async () => expect(await barred(await waitingAfter(davit, 'web'))).toEqual(['ann', 'bo']));
+
+  const sentinel = 'smoke';
+  const { id: run } = await eventually(() => davit.call('POST /v1/sentinels/{sentinel}/runs', { sentinel }));
+  const refusalFor = async (user) =>
+    (await user.call('GET /v1/sentinels/{sentinel}/runs/{run}', { sentinel, run })).approval.refusal;
+  await eventually(async () => expect(Object.keys(await refusals(refusalFor))).toEqual(['cy']));
 });
