@@ -121,6 +121,9 @@ function load({ text, context, folder }: Access): KubeConfig {
       "the target's kubeconfig uses a credential plugin, which would run with Davit's own credentials: give it a token or a client certificate, or use an eks target",
     );
   }
+  // The library drops this field, and every request would be anonymous.
+  if (!user.token && !user.keyData && !user.keyFile && /\btokenFile\b/.test(text))
+    throw new InvalidInput("the target's kubeconfig has a tokenFile, which is not read: give it the token itself");
   if (folder) config.makePathsAbsolute(folder);
   return config;
 }
