@@ -4,6 +4,7 @@ import { dataKeyFile } from '../../infra/local/data-bucket.ts';
 import { adminTokenFile } from '../../infra/local/data-folder.ts';
 import { startLocal } from '../../infra/local/index.ts';
 import { readOperatorFile } from '../../lib/dialects/davit.ts';
+import { checkPrerequisites } from '../../lib/tools/prerequisites.ts';
 import { stopSignal } from '../signals.ts';
 import { print } from '../terminal.ts';
 
@@ -15,6 +16,7 @@ export async function serve({ config, data, port }: { config: string; data: stri
   const dataKey = process.env.DAVIT_DATA_KEY?.trim();
   const dataDir = resolve(data);
   const declarations = await readOperatorFile(config);
+  await checkPrerequisites();
   const davit = await startLocal({ declarations, dataDir, port, adminToken, dataKey });
   print(`Davit is serving on ${davit.url}`);
   print(`The admin token is in ${adminToken ? 'DAVIT_ADMIN_TOKEN' : adminTokenFile(dataDir)}`);

@@ -1,4 +1,5 @@
 import { InvalidInput, Unavailable } from '../base/errors.ts';
+import { notInstalled } from '../base/exec.ts';
 
 /** The remote would not take the credentials. */
 export class Refused extends InvalidInput {}
@@ -7,6 +8,7 @@ export class Refused extends InvalidInput {}
 export class Unexplained extends Unavailable {}
 
 const CAUSES: [RegExp, new (message: string) => Error, string?][] = [
+  [/exec: ssh: not found/, Unavailable, notInstalled('ssh')],
   [/couldn't find remote ref/, InvalidInput, 'there is no such branch'],
   [/not our ref|unadvertised object/, InvalidInput, 'the remote does not have that commit'],
   [/could not read Username|Authentication failed|error: 401/, Refused, 'the credentials are missing or were refused'],
