@@ -7,6 +7,10 @@ type Test = (data: unknown) => boolean;
 const TOKEN = /"(?:[^"\\]|\\.)*"|`[^`]*`|[=!]=|[\w.+-]+|\S/g;
 const MAX_LENGTH = 1000;
 
+/** JSON's escapes. Any other backslash stays, for a regex to read. */
+const unescaped = (text: string): string =>
+  text.replace(/\\(["\\/fnrt]|u[\da-fA-F]{4})/g, (sequence) => JSON.parse(`"${sequence}"`));
+
 const itemsOf = (value: unknown): unknown[] => (isMap(value) ? Object.keys(value) : [value].flat());
 
 const holds = (whole: unknown, part: string): boolean =>
@@ -26,7 +30,7 @@ export function booleanExpression(source: string): Test {
 
   function value(): string {
     const token = /^([\w.+-]|["`].)/s.test(tokens[0] ?? '') ? (tokens.shift() as string) : expected('a value');
-    return token.startsWith('"') ? token.slice(1, -1).replace(/\\(.)/g, '$1') : token.replace(/^`|`$/g, '');
+    return token.startsWith('"') ? unescaped(token.slice(1, -1)) : token.replace(/^`|`$/g, '');
   }
 
   function selector(): (data: unknown) => unknown {

@@ -16,13 +16,26 @@ type Matcher = (path: string) => boolean;
 
 const matchers = new LRUCache<string, Matcher>({ max: 1000 });
 
+/** An escape or a `[]`, which stays; or else a character that picomatch would read as part of a regular expression. */
+const SPECIAL = /(\\.|\[[^\]]*\])|[(){}|+$^@!"]/g;
+
 function tidy(pattern: string): string {
   return pattern.replace(/^!/, '').replace(/^(\.?\/)+|^\.$|\/+$/g, '') || '**';
 }
 
+function globOf(pattern: string): string {
+  return tidy(pattern).replace(SPECIAL, (character, kept) => kept ?? `\\${character}`);
+}
+
+/** All of it, or else the folder in which it first has a wildcard or an escape. */
+function baseOf(pattern: string): string {
+  const wildcard = pattern.search(/[*?[\\]/);
+  return wildcard < 0 ? pattern : folderOf(pattern.slice(0, wildcard));
+}
+
 function anyOf(patterns: string[]): Matcher {
   // A folder covers what is in it.
-  const globs = patterns.map(tidy).flatMap((glob) => [glob, `${glob}/**`]);
+  const globs = patterns.map(globOf).flatMap((glob) => [glob, `${glob}/**`]);
   return picomatch(globs, { dot: true, nobrace: true, noextglob: true, nonegate: true });
 }
 
@@ -40,7 +53,7 @@ export function pathMatcher(patterns: string[]): Matcher {
 
 /** The files or folders under which all matches lie. */
 export function basesOf(patterns: string[]): string[] {
-  return patterns.filter((pattern) => !pattern.startsWith('!')).map((pattern) => picomatch.scan(tidy(pattern)).base);
+  return patterns.filter((pattern) => !pattern.startsWith('!')).map((pattern) => baseOf(tidy(pattern)));
 }
 
 /** A path and each folder above it, up to the root, which is ''. */
