@@ -6,7 +6,7 @@ import { startDavit } from './davit.ts';
 import { footprint } from './footprint.ts';
 import { seeded } from './random.ts';
 import { table } from './report.ts';
-import { Traffic } from './traffic.ts';
+import { mixedApps, Traffic } from './traffic.ts';
 import { withArena } from './with-arena.ts';
 
 const PERIODS = 6;
@@ -35,7 +35,7 @@ export async function main(root, bundles) {
     .option('--minutes <number>', 'of traffic', Number, 60)
     .option('--idle-minutes <number>', 'after the traffic', Number, 5)
     .option('--per-minute <number>', 'pushes, rollbacks, edits, checks and reads', Number, 30)
-    .option('--seed <text>', 'of their order', '1')
+    .option('--seed <text>', 'of the applications and the traffic', '1')
     .parse()
     .opts();
   const samples = await withArena(root, bundles, (arena, plan) => {
@@ -52,7 +52,8 @@ export async function main(root, bundles) {
 }
 
 async function soak(arena, plan, { minutes, idleMinutes, perMinute, seed }) {
-  const traffic = new Traffic(arena, await startDavit(arena, plan), seeded(seed));
+  const traffic = new Traffic(arena, await startDavit(arena, plan), mixedApps(seed));
+  const random = seeded(seed);
   await traffic.setUp();
   const samples = [];
   const sample = async (minute) => {
@@ -67,7 +68,7 @@ async function soak(arena, plan, { minutes, idleMinutes, perMinute, seed }) {
   const start = Date.now();
   for (let period = 1; period <= PERIODS; period++) {
     const minute = (minutes * period) / PERIODS;
-    while (Date.now() < start + minute * MINUTE) await Promise.all([traffic.act(), sleep(MINUTE / perMinute)]);
+    while (Date.now() < start + minute * MINUTE) await Promise.all([traffic.act(random), sleep(MINUTE / perMinute)]);
     await sample(String(Number(minute.toFixed(1))));
   }
   await sleep(idleMinutes * MINUTE);
