@@ -36,7 +36,7 @@ export class DriftKind implements Kind<Drift> {
       dueAt > startedAt + SECOND && turn.checkpoint(),
     ]);
     if (!target) return { status: {}, deleted: true };
-    const { roll, copied } = await callRoll(this.services, id, marks, target.spec.terraform ? undefined : earlier.roll);
+    const { roll, copied } = await callRoll(this.services, id, marks, target.spec.terraform ? {} : earlier);
     const applications = roll.entries.flatMap(({ application }) => application ?? []);
     const subjects = await this.subjectsAmong(applications, target);
     const interval = intervalOf(target, applications);

@@ -3,6 +3,7 @@ import { fingerprint } from '../../base/digest.ts';
 import type { Application } from '../../model/application.ts';
 import { groupOf, type Marks } from '../../store/marks.ts';
 import type { Services } from '../services.ts';
+import type { Memory } from './memories.ts';
 
 /** A target's applications as a check read them, after it had read these marks. */
 export interface Roll {
@@ -34,14 +35,16 @@ export async function callRoll(
   services: Services,
   target: string,
   marks: Marks,
-  last: Roll | undefined,
+  { roll: last, inspections = {} }: Memory,
 ): Promise<{ roll: Roll; copied: Set<string> }> {
   const now = services.clock.now();
   const earlier = last && now - last.readAt < TRUSTED_FOR ? last : undefined;
   const unchanged = earlier?.entries.filter(({ group, busy }) => !busy && earlier.marks[group] === marks[group]) ?? [];
   const copies = new Map(unchanged.map((entry) => [entry.id, entry]));
   const copied = new Set(copies.keys());
-  if (earlier?.entries.length === copies.size && fingerprint(marks) === fingerprint(earlier.marks))
+  // An application that is still being deployed has its claims before its mark.
+  const contested = Object.values(inspections).some(({ inspection }) => inspection.contested);
+  if (!contested && earlier?.entries.length === copies.size && fingerprint(marks) === fingerprint(earlier.marks))
     return { roll: earlier, copied };
 
   const read = async (id: string): Promise<Entry> => {
