@@ -1,5 +1,6 @@
 import { InvalidInput, type Place } from '../lib/base/errors.ts';
 import { type Declaration, readOperatorFile } from '../lib/dialects/davit.ts';
+import { offersWritten } from '../lib/dialects/plural/alert-providers.ts';
 import { clustersIn, type Described } from '../lib/dialects/plural/cluster.ts';
 import { grantFor } from '../lib/features/delivery/granted.ts';
 import { situationOf } from '../lib/features/policies/input.ts';
@@ -7,7 +8,9 @@ import { compile, PolicyFault } from '../lib/features/policies/opa.ts';
 import { judgeStart, type Rulebook } from '../lib/features/policies/verdict.ts';
 import type { OwnAccess } from '../lib/model/access.ts';
 import type { Definition } from '../lib/model/definition.ts';
+import { checkHasAlerts, type ProviderName, type ProviderOffer } from '../lib/model/providers.ts';
 import type { Render } from '../lib/model/render.ts';
+import { mayUse } from '../lib/model/repository.ts';
 import { NeedsNetwork } from '../lib/render/index.ts';
 import { findTool } from '../lib/tools/index.ts';
 
@@ -32,6 +35,7 @@ export class OperatorPolicies {
     private readonly rulebook: Rulebook,
     private readonly repository: Declared<'Repository'>,
     private readonly targets: Map<string, Declared<'Target'>>,
+    private readonly offers: ProviderOffer<ProviderName>[],
   ) {}
 
   static async read(file: string, repositoryName: string | undefined): Promise<OperatorPolicies> {
@@ -50,14 +54,31 @@ export class OperatorPolicies {
       const project = target.spec.project ?? clusters.find(({ handle }) => handle === target.name)?.project;
       return [target.name, { ...target, spec: { ...target.spec, project } }] as const;
     });
-    return new OperatorPolicies(rulebook, repository, new Map(targets));
+    const offers = offersWritten(all('Document').map(({ spec }) => ({ value: spec }))).map((offer) => ({
+      ...offer,
+      granted: mayUse(repository.spec, offer.kind, offer.alias),
+    }));
+    return new OperatorPolicies(rulebook, repository, new Map(targets), offers);
+  }
+
+  /** Throws if a stack observes a provider that neither this file has, nor the documents beside it in an admin repository. */
+  checkProviders(file: string, definition: Definition, beside: { value: unknown }[]): void {
+    const target = this.targets.get(this.grantOf(file, definition).target);
+    const offers = [...offersWritten(this.repository.spec.admin ? beside : []), ...this.offers];
+    for (const { provider } of definition.terraform?.stack?.observableMetrics ?? [])
+      checkHasAlerts(target?.spec.analysisProviders ?? [], offers, provider);
+  }
+
+  private grantOf(file: string, definition: Definition) {
+    const { repository, targets } = this;
+    const types = new Map([...targets].map(([name, { spec }]) => [name, { terraform: !spec.kubernetes }]));
+    return grantFor({ ...repository, id: repository.name }, file, definition, types);
   }
 
   /** What would stop an application before it ran. A plan cannot be made offline, and so is not judged. */
   async denialsOf(file: string, definition: Definition, render: Render, access?: OwnAccess): Promise<string[]> {
     const { repository, targets } = this;
-    const types = new Map([...targets].map(([name, { spec }]) => [name, { terraform: !spec.kubernetes }]));
-    const grant = grantFor({ ...repository, id: repository.name }, file, definition, types);
+    const grant = this.grantOf(file, definition);
     const setting = {
       ...{ repository, grant, target: targets.get(grant.target) },
       blocked: `the operator's file has no Target ${grant.target}`,

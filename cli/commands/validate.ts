@@ -1,4 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
+import { pMapIterable } from 'p-map';
 import { InvalidInput, type Place } from '../../lib/base/errors.ts';
 import { MAX_FILE_BYTES, readYaml } from '../../lib/base/yaml/index.ts';
 import type { Catalogue, Listed } from '../../lib/dialects/catalogue.ts';
@@ -28,6 +29,7 @@ const DAVIT_VERSION = /apiVersion["']?\s*:\s*["']?(davit\.dev|deployments\.plura
 const READS_CLUSTER = /\bcluster\.(tags|metadata|distro|handle|name)\b/i;
 
 const OFFLINE = { offline: true };
+const RENDERS_AT_ONCE = 8;
 
 class Findings {
   applications = 0;
@@ -97,9 +99,10 @@ async function checkTree(
       else findings.add(checkout.fault(error, file));
     });
   };
-  for (const entry of await checkout.files()) {
+  const renderFile = ({ path }: TreeEntry) => (isDefinitionFile(path) ? checkout.render(path, OFFLINE) : undefined);
+  for await (const [entry, rendering] of renderedAhead(await checkout.files(), renderFile)) {
     const { path } = entry;
-    if (isDefinitionFile(path)) await check(path, checkout.render(path, OFFLINE));
+    if (rendering) await check(path, rendering);
     else {
       const content = await davitDocumentsIn(checkout, entry);
       if (content) await checkDocuments(findings, content, checkout.shown(path));
@@ -115,8 +118,12 @@ async function checkTree(
   const catalogue = await checkout.catalogue(resources);
   const library = await checkout.library(catalogue);
   const applications = await checkout.listed(catalogue, library);
-  for (const listed of applications) {
-    const rendering = checkout.renderListed(listed, catalogue, OFFLINE);
+  const renderListed = (listed: Listed) =>
+    checkout.renderListed(listed, catalogue, OFFLINE).then((render) => {
+      policies?.checkProviders(listed.file, render.definition, catalogue.plural);
+      return render;
+    });
+  for await (const [listed, rendering] of renderedAhead(applications, renderListed)) {
     const madeUp = listed.plural?.target === MADE_UP;
     await check(
       listed.file,
@@ -126,6 +133,19 @@ async function checkTree(
   }
   if (library) await checkPlural(findings, checkout, library, applications);
   checkBeside(findings, checkout, catalogue, resources);
+}
+
+/** Each item in order, with its settled render. Several are under way at once, since most wait for a program. */
+function renderedAhead<Item, Rendering>(
+  items: Item[],
+  render: (item: Item) => Rendering,
+): AsyncIterable<[Item, Rendering]> {
+  const settle = async (item: Item): Promise<[Item, Rendering]> => {
+    const rendering = render(item);
+    await Promise.allSettled([rendering]);
+    return [item, rendering];
+  };
+  return pMapIterable(items, settle, { concurrency: RENDERS_AT_ONCE });
 }
 
 /** A file that reads a cluster's particulars may be right for each real one, and fail for one that is made up. */

@@ -1,16 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { readdir, readFile, readlink, stat } from 'node:fs/promises';
+import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import pLimit from 'p-limit';
 import { MINUTE } from '../base/clock.ts';
 import { fingerprint } from '../base/digest.ts';
 import { exec, inherited } from '../base/exec.ts';
 import type { Tree } from '../model/tree.ts';
 import { byName, type Child, type Directory, FileTree } from './file-tree.ts';
 
-const openFiles = pLimit(32);
-
-/** A working folder, less `.git` and what git ignores. Each directory is listed once, so later edits may go unseen. */
+/**
+ * A working folder, less `.git` and what git ignores. Each directory is listed once, so later edits may go unseen.
+ * It is for the CLI, and so may block: a small file is read in less time than handing it to another thread takes.
+ */
 export function folderTree(root: string): Tree {
   const id = randomUUID();
   return new FileTree(new Folder(root, id), id);
@@ -39,14 +39,14 @@ class Folder implements Directory {
     return folder;
   }
 
-  read({ name, type }: Child, maxBytes: number): Promise<Buffer | undefined> {
+  async read({ name, type }: Child, maxBytes: number): Promise<Buffer | undefined> {
     const path = join(this.path, name);
-    if (type === 'link') return readlink(path, 'buffer');
-    return openFiles(async () => ((await stat(path)).size > maxBytes ? undefined : readFile(path)));
+    if (type === 'link') return readlinkSync(path, 'buffer');
+    return statSync(path).size > maxBytes ? undefined : readFileSync(path);
   }
 
   private async list(): Promise<Map<string, Child>> {
-    const entries = await readdir(this.path, { withFileTypes: true });
+    const entries = readdirSync(this.path, { withFileTypes: true });
     this.ignored ??= await ignoredBelow(this.path);
     const children: Child[] = [];
     for (const entry of entries) {
@@ -57,17 +57,11 @@ class Folder implements Directory {
       const id = fingerprint([this.id, name]);
       if (entry.isSymbolicLink()) children.push({ name, id, type: 'link' });
       if (entry.isFile()) children.push({ name, id, type: 'file' });
-      if (entry.isDirectory()) children.push({ name, id, type: (await isSubmodule(path)) ? 'submodule' : 'directory' });
+      if (entry.isDirectory())
+        children.push({ name, id, type: existsSync(join(path, '.git')) ? 'submodule' : 'directory' });
     }
     return byName(children);
   }
-}
-
-function isSubmodule(path: string): Promise<boolean> {
-  return stat(join(path, '.git')).then(
-    () => true,
-    () => false,
-  );
 }
 
 /** Empty outside a work tree, where git fails and prints nothing. */

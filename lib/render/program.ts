@@ -45,6 +45,8 @@ const SCRIPT = [
 const OUT_OF_MEMORY = /^(fatal error: .*(out of|allocate) memory|.*std::bad_alloc|FATAL ERROR: a memory allocation)/m;
 
 const slots = pLimit(Math.min(Math.max(availableParallelism(), 2), 8));
+/** Finding a program on PATH runs it, for its version. */
+const installed = new Map<string, Promise<string | undefined>>();
 let swept: Promise<void> | undefined;
 
 /** Offline, the usual version stands in for a pinned one that is not installed. */
@@ -54,7 +56,13 @@ export async function programFor(
   { offline, tool = resolveTool }: Surroundings,
 ): Promise<string> {
   if (!offline) return tool(name, version);
-  const found = (await findTool(name, version)) ?? (await findTool(name));
+  const key = `${name} ${version}`;
+  if (!installed.has(key))
+    installed.set(
+      key,
+      findTool(name, version).then((pinned) => pinned ?? findTool(name)),
+    );
+  const found = await installed.get(key);
   if (!found) throw new NeedsNetwork(`${name} is not installed`);
   return found;
 }
