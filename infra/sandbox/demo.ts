@@ -37,7 +37,7 @@ export interface Demo {
 
 /** A cluster, a git remote that sends webhooks, and a Davit that joins them, with all their files in `dir`. */
 export async function startDemo(dir: string, port: number): Promise<Demo> {
-  await checkPrerequisites('tar', 'ps');
+  await checkPrerequisites(['tar', 'ps']);
   const parts: { stop(): Promise<void> }[] = [];
   const keep = <Part extends (typeof parts)[number]>(part: Part): Part => {
     parts.unshift(part);

@@ -6,10 +6,10 @@ import { findOnPath, versionFits } from './path.ts';
 const OLDEST_GIT = '2.31';
 
 /** Checks the programs that Davit does not fetch by itself: git, and those named. */
-export async function checkPrerequisites(...others: string[]): Promise<void> {
+export async function checkPrerequisites(others: string[] = [], oldestGit = OLDEST_GIT): Promise<void> {
   for (const program of ['git', ...others]) {
     if ((await findOnPath(program)).length === 0) throw new Unavailable(notInstalled(program));
   }
-  if (!(await versionFits('git', ['--version'], `>=${OLDEST_GIT}`)))
-    throw new Unavailable(`the git on PATH is too old: install git ${OLDEST_GIT} or later`);
+  if (!(await versionFits('git', ['--version'], `>=${oldestGit}`)))
+    throw new Unavailable(`the git on PATH is too old: install git ${oldestGit} or later`);
 }

@@ -5,17 +5,25 @@ import { startCluster } from '../../infra/sandbox/cluster.ts';
 import { resolveTool } from '../../lib/tools/index.ts';
 import { checkPrerequisites } from '../../lib/tools/prerequisites.ts';
 
+const GIT_FOR_PREVIEWS = '2.38';
+
+/** Jest would bury the line in a stack trace. */
+function quit({ message }) {
+  console.error(`error: ${message}`);
+  process.exit(1);
+}
+
 /** The versions that quick tests ask for by number. */
 const PINNED = { helm: ['3', '4'], kustomize: ['5.4.3', '5.8.1'], terraform: ['1.9.8'] };
 
 /** Starts the one cluster of a test run, unless DAVIT_TEST_KUBECONFIG names a sandbox that is already running. */
 export default async function setUp() {
-  await checkPrerequisites('tar', 'ps', 'openssl');
+  await checkPrerequisites(['tar', 'ps', 'bash', 'openssl'], GIT_FOR_PREVIEWS).catch(quit);
   // A first download would otherwise count against some test's timeout.
   for (const tool of ['kubectl', 'helm', 'kustomize', 'crane', 'prometheus', 'tofu', 'terraform', 'opa'])
-    await resolveTool(tool);
+    await resolveTool(tool).catch(quit);
   for (const [tool, versions] of Object.entries(PINNED))
-    for (const version of versions) await resolveTool(tool, version);
+    for (const version of versions) await resolveTool(tool, version).catch(quit);
   const dir = await mkdtemp(join(tmpdir(), 'davit-test-'));
   const cluster = process.env.DAVIT_TEST_KUBECONFIG ? undefined : await startCluster(dir);
   if (cluster) process.env.DAVIT_TEST_KUBECONFIG = cluster.kubeconfig;
