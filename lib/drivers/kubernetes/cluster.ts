@@ -23,7 +23,8 @@ const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.
 export function addressOf(served: Served, { namespace, name }: Pick<ObjectRef, 'namespace' | 'name'>): Address {
   const { apiVersion, kind, namespaced } = served;
   const ref = { apiVersion, kind, namespace: namespaced ? (namespace ?? 'default') : undefined, name };
-  return { ...ref, key: keyOf(ref), served };
+  // A spread takes several times as long, and a check does this for every object.
+  return Object.assign(ref, { key: keyOf(ref), served });
 }
 
 /** Objects on one API server. */
