@@ -1,4 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
+import { posix } from 'node:path';
 import { pMapIterable } from 'p-map';
 import { InvalidInput, type Place } from '../../lib/base/errors.ts';
 import { MAX_FILE_BYTES, readYaml } from '../../lib/base/yaml/index.ts';
@@ -41,9 +42,13 @@ class Findings {
   /** By message, since applications that share a file share its faults. */
   readonly faults = new Map<string, InvalidInput>();
 
-  add(error: unknown): void {
+  /** By a fault's message, the applications that met it outside their own folders, as in a chart that they share. */
+  readonly metBy = new Map<string, string[]>();
+
+  add(error: unknown, application?: string): void {
     if (!(error instanceof InvalidInput)) throw error;
     this.faults.set(error.message, error);
+    if (application) this.metBy.set(error.message, [...(this.metBy.get(error.message) ?? []), application]);
   }
 }
 
@@ -78,7 +83,11 @@ export async function validate(
   for (const { file, reason } of partial) tell(oneLine(`note: ${file} is checked only in part: ${reason}`));
   for (const { file, line, document } of skipped)
     tell(oneLine(`note: ${file}:${line}: ${document} is not deployed: it is no application, and none names it`));
-  for (const { message } of faults) tell(oneLine(message));
+  for (const { message } of faults) {
+    const [first, ...others] = findings.metBy.get(message) ?? [];
+    const more = others.length > 0 ? ` and ${counted(others.length, 'other')}` : '';
+    tell(oneLine(first ? `${message} (for ${first}${more})` : message));
+  }
   const checked = `${counted(applications, 'application')} and ${counted(documents, 'Davit document')}`;
   print(`Checked ${checked}: ${counted(faults.length, 'fault')}.`);
 }
@@ -96,7 +105,7 @@ async function checkTree(
     };
     await rendering.then(judge).catch((error) => {
       if (error instanceof NeedsNetwork) findings.partial.push({ file: checkout.shown(file), reason: error.message });
-      else findings.add(checkout.fault(error, file));
+      else findings.add(checkout.fault(error, file), isAway(error, file) ? checkout.shown(file) : undefined);
     });
   };
   const renderFile = ({ path }: TreeEntry) => (isDefinitionFile(path) ? checkout.render(path, OFFLINE) : undefined);
@@ -146,6 +155,11 @@ function renderedAhead<Item, Rendering>(
     return [item, rendering];
   };
   return pMapIterable(items, settle, { concurrency: RENDERS_AT_ONCE });
+}
+
+function isAway({ place }: InvalidInput, application: string): boolean {
+  const folder = posix.dirname(application);
+  return isDefinitionFile(application) && folder !== '.' && !!place && !place.file.startsWith(`${folder}/`);
 }
 
 /** A file that reads a cluster's particulars may be right for each real one, and fail for one that is made up. */

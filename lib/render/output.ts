@@ -11,6 +11,8 @@ import { objectsIn, type Sourced } from './documents.ts';
 const MAX_COMPLAINT = 600;
 /** Go prints a whole object, which may be a Secret, in one of these ways. */
 const DUMP = /(map\[|\{\{|\{"|\{\\"|\[\]interface \{\}\{|`).*/s;
+/** Charts put the names of their values in backticks. After a tag, it is the start of a value that Go could not read. */
+const QUOTED_NAME = /(?<!!!\w+ )`([\w.-]+)`/g;
 
 /** A word that may be a path, and any line after it. */
 const MENTION = /([^\s:'"(),]+)(?:(?::\(?|': yaml: line )(\d+))?/g;
@@ -48,7 +50,8 @@ export function faultOf(step: Step, complaint: string, names: Map<string, string
 /** What a program complained of, on one line and without the values that it may quote. */
 export function withoutValues(complaint: string, secrets: string[]): string {
   const forms = secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1), ...secret.split('\n')]);
-  return masker(forms)(complaint).replace(DUMP, MASK).replace(/\s+/g, ' ').trim().slice(0, MAX_COMPLAINT);
+  const masked = masker(forms)(complaint).replace(QUOTED_NAME, "'$1'").replace(DUMP, MASK);
+  return masked.replace(/\s+/g, ' ').trim().slice(0, MAX_COMPLAINT);
 }
 
 /** The values of the Secrets among some documents. */

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { InvalidInput } from '../base/errors.ts';
 import { MAX_FILE_BYTES } from '../base/yaml/index.ts';
@@ -47,12 +48,21 @@ async function parse({ home, decrypter }: Job, file: TreeEntry, budget: Budget):
     const stored = await home.view.tree.read(file, MAX_FILE_BYTES);
     budget.spendBytes(stored.length);
     const content = await decrypter.open(stored, file.path);
-    result = { objects: objectsIn(content, file.path), bytes: stored.length };
+    result = { objects: manifestsIn(content, file.path), bytes: stored.length };
     // Another repository may hold the same file, and no key to it.
     if (content === stored) parsed.set(key, result);
   }
   budget.spendObjects(result.objects.length);
   return result.objects;
+}
+
+function manifestsIn(content: Buffer, file: string): Sourced[] {
+  try {
+    return objectsIn(content, file);
+  } catch (error) {
+    if (!(error instanceof InvalidInput) || posix.basename(file) !== 'Chart.yaml') throw error;
+    throw new InvalidInput('a chart is rendered only if the application names its folder as helmChart.path', { file });
+  }
 }
 
 /** A subfolder is left alone, as in PipeCD, but a link to a folder can only be there to be included. */

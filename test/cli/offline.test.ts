@@ -53,6 +53,18 @@ describe('validate', () => {
     ]);
   });
 
+  test('names the applications that meet a fault outside their folders', async () => {
+    const shared = (name) => application(name, { kubernetes: { input: { manifests: ['../shared.yaml'] } } });
+    const cwd = await folderWith({
+      'a/app.pipecd.yaml': shared('a'),
+      'b/app.pipecd.yaml': shared('b'),
+      'shared.yaml': 'a: b: c',
+    });
+    expect((await run(['validate', '.'], { cwd })).stderr).toMatch(
+      /^shared.yaml:1: .* \(for a\/app.pipecd.yaml and 1 other\)$/,
+    );
+  });
+
   test('fails on a path that is missing or has nothing to check', async () => {
     const cwd = await folderWith({ 'notes.txt': '' });
     expect(await run(['validate', 'nope'], { cwd })).toMatchObject(refusal('nope: there is no such file'));

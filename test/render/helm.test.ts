@@ -90,6 +90,8 @@ describe.each(HELMS)('Helm %s', (helmVersion) => {
     ['{{ env "HOME" }}', /^InvalidInput charts\/web\/templates\/a.yaml:1: helm: .*"env" not defined/],
     ['a: b: c', /^InvalidInput charts\/web\/templates\/a.yaml: helm: .*mapping values/],
     ['kind: ConfigMap', /^InvalidInput charts\/web\/templates\/a.yaml: once rendered, apiVersion is missing/],
+    ['{{ fail "`service.port` is now `service.number`" }}', /helm: 'service.port' is now 'service.number'$/],
+    ['{{ fail (print "!!str `" (trunc 7 .Values.password) "...`") }}', /helm: !!str \*{3}$/],
     ['{{ fail (print "bad " .Values.password .Values.pin) }}', /helm: bad \*{6}$/],
   ])('the fault in %j is reported with its file, and with no value', async (text, expected) => {
     const options = { valueFiles: ['values.yaml'], setValues: { pin: 'marker-2' } };
@@ -144,6 +146,7 @@ test.each([
     { ...local(empty, { valueFiles: ['v.yaml'] }), 'web/v.yaml': '\na: [' },
     /web\/v.yaml:\d/,
   ],
+  ['a chart that is not named', { ...app(), ...under('web', empty) }, /web\/Chart.yaml: .*helmChart.path/],
   ['options without a chart', app({ helmOptions: { releaseName: 'a' } }), /helmOptions needs a helmChart/],
   [
     'manifests beside a chart',

@@ -126,6 +126,12 @@ test.each([
   ['a cycle', overlay({ resources: ['../base'] }, { 'base/kustomization.yaml': 'resources: [../web]' }), /cycle/],
   ['a mistyped field', overlay({ resource: [] }), /unknown field "resource"/],
   ['a file that is not YAML', overlay({ resources: ['a.yaml'] }, { 'web/a.yaml': '\na: b: c' }), / web\/a.yaml:2: /],
+  [
+    'a repeated key',
+    overlay({ resources: ['a.yaml'] }, { 'web/a.yaml': `${exec}spec:\n  a: 1\n  a: 2\n` }),
+    / web\/a.yaml:7: this key is repeated/,
+  ],
+  ['a patch for nothing', overlay({ patches: [{ patch: exec }] }), /no resource matches .*Run.v1.example.com\/run/],
   ['a plugin', overlay({ generators: [exec] }), /only Kustomize's built-in/],
   [
     'the Helm plugin',

@@ -1,4 +1,5 @@
 import { InvalidInput } from '../../base/errors.ts';
+import { lineOfRepeatedKey } from '../../base/yaml/repeats.ts';
 import type { Step } from '../../model/steps.ts';
 import { lazily } from '../faults.ts';
 import type { Job } from '../job.ts';
@@ -33,10 +34,22 @@ export async function kustomize(job: Job, step: Step<'kustomize'>, home = job.ho
 /** A file that is not YAML throws here, with its line. */
 function explain(complaint: string, { manifests, secrets, names }: Layout, more: string[]): string {
   const held = secretsAmong([...manifests].flatMap(([name, content]) => documentsIn(content, name)));
+  if (/mapping key .* already defined/.test(complaint)) refuseRepeatedKey(manifests);
   const assigned = secrets.flatMap((text) => text.split('\n').map((line) => line.replace(/^[^=]*=/, '')));
   const said = complaint.replace(/^(# Warning|Flag --).*\n/gm, '').replace(/^Error: /, '');
   const named = [...names].reduce((text, [laid, name]) => text.replaceAll(laid, () => name), said);
-  // A patch is quoted whole, and may be for a Secret.
-  const unquoted = named.replace(/((?:from|patch:?) )\[?(?:patch: )?["[].*/s, '$1the text given');
+  // A patch is quoted whole, and may be for a Secret. One that matches nothing is only named, as "Kind.v1.group/name".
+  const unquoted = named.replace(
+    /((?:from|patch:?) )(?!"[\w.[\]-]+\/[^\s"]+")\[?(?:patch: )?["[].*/s,
+    '$1the text given',
+  );
   return withoutValues(unquoted, [...held, ...secrets, ...assigned, ...more]);
+}
+
+/** Kustomize does not say in which file. */
+function refuseRepeatedKey(manifests: Layout['manifests']): void {
+  for (const [file, content] of manifests) {
+    const line = lineOfRepeatedKey(String(content));
+    if (line) throw new InvalidInput('this key is repeated, which Kustomize does not allow', { file, line });
+  }
 }
