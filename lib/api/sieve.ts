@@ -1,16 +1,14 @@
 import pMap from 'p-map';
-import type { RosterEntry } from '../features/delivery/roster.ts';
+import { type RosterEntry, rosterOf } from '../features/delivery/roster.ts';
 import { permissionsEverywhere, permissionsIn } from '../model/access.ts';
 import type { Application } from '../model/application.ts';
 import { APPLIED_DOCUMENTS } from '../model/applied.ts';
 import { hasLabels, type Labels } from '../model/names.ts';
 import { SORTS } from '../model/principal.ts';
-import type { Repository, RepositoryStatus } from '../model/repository.ts';
-import type { Resource } from '../model/resource.ts';
+import type { Emitter, Repository } from '../model/repository.ts';
 import type { Call } from './route.ts';
 
 export type Asker = Pick<Call, 'services' | 'access'>;
-type Source = Resource<unknown, RepositoryStatus>;
 
 export interface ApplicationFilter {
   project?: string | undefined;
@@ -58,37 +56,31 @@ export async function sift(
   const { services, access } = asker;
   const [repositories, applied] = await Promise.all([
     services.store.all<Repository>('Repository'),
-    access.domains.load<Source>(APPLIED_DOCUMENTS),
+    access.domains.load<Emitter>(APPLIED_DOCUMENTS),
   ]);
   for (const repository of repositories) access.domains.remember(repository);
   const { project, repository, target, labels = {} } = filter;
   const anywhere = letsAllThrough(asker, { project });
 
-  async function siftRoster({ id, status }: Source, grantsByLabel: boolean): Promise<void> {
+  async function siftRoster(source: Emitter, grantsByLabel: boolean): Promise<void> {
+    const { id } = source;
     const couldBeWanted = async (entry: RosterEntry): Promise<boolean> =>
       (repository ?? id) === id &&
       (target ?? entry.target) === entry.target &&
       (!entry.summary || hasLabels(entry.summary.labels, labels)) &&
       (couldMatch?.(entry) ?? true) &&
       (anywhere || (grantsByLabel && !entry.summary) || isReadableIn(asker, project, id, entry));
-    const roster = status.index ? await services.blobs.get<RosterEntry[]>(status.index) : [];
+    const roster = await rosterOf(services.blobs, source);
     const kept = await Promise.all(roster.map(couldBeWanted));
     for (const [index, entry] of roster.entries()) {
       if (kept[index]) sifted.left.push(entry.id);
       else sifted.ruledOut.add(entry.id);
     }
   }
+  const hasLabelledGrant = ({ spec }: Repository): boolean => spec.targets.some((grant) => grant.labels);
   await Promise.all([
     applied && siftRoster(applied, false),
-    pMap(
-      repositories,
-      (each) =>
-        siftRoster(
-          each,
-          each.spec.targets.some((grant) => grant.labels),
-        ),
-      { concurrency: 25 },
-    ),
+    pMap(repositories, (each) => siftRoster(each, hasLabelledGrant(each)), { concurrency: 25 }),
   ]);
   return sifted;
 }

@@ -99,6 +99,9 @@ export interface RepositoryStatus {
 
 export type Repository = Resource<RepositorySpec, RepositoryStatus>;
 
+/** A resource that emits applications: a Repository, or the applied documents. */
+export type Emitter = Resource<unknown, RepositoryStatus>;
+
 /** The grants that cover an application, in the operator's order. */
 export function grantsFor({ targets }: RepositorySpec, file: string, labels: Labels): Grant[] {
   return targets.filter(

@@ -8,7 +8,7 @@ import { readApplication } from '../../dialects/catalogue.ts';
 import { type Filed, filedIn, titleOf } from '../../dialects/filed.ts';
 import { APPLIED_DOCUMENTS, type AppliedDocuments, type Shelf } from '../../model/applied.ts';
 import type { Removal } from '../../model/definition.ts';
-import type { RosterEntry } from '../delivery/roster.ts';
+import { type RosterEntry, rosterOf } from '../delivery/roster.ts';
 import type { Applied } from '../registry/declare.ts';
 import type { Services } from '../services.ts';
 import { noteEdit } from './history.ts';
@@ -102,8 +102,7 @@ export class AppliedShelf {
   }
 
   private async entriesOf(file: string): Promise<RosterEntry[]> {
-    const index = (await this.load()).resource?.status.index;
-    const roster = index ? await this.services.blobs.get<RosterEntry[]>(index) : [];
+    const roster = await rosterOf(this.services.blobs, (await this.load()).resource);
     return roster.filter((entry) => entry.file === file && !entry.gone);
   }
 

@@ -5,11 +5,11 @@ import { fingerprint } from '../../base/digest.ts';
 import { Conflict } from '../../base/errors.ts';
 import { isJournalKey } from '../../engine/journal.ts';
 import type { Page } from '../../model/backup.ts';
-import type { RepositoryStatus } from '../../model/repository.ts';
+import type { Emitter } from '../../model/repository.ts';
 import type { Ref, Resource } from '../../model/resource.ts';
 import { itemOf } from '../../store/resources.ts';
 import type { Item } from '../../store/table.ts';
-import type { RosterEntry } from '../delivery/roster.ts';
+import { rosterOf } from '../delivery/roster.ts';
 import type { JobServices } from '../jobs/services.ts';
 import { newerThan } from './newer.ts';
 import { isKept, resourceIn, settled } from './settle.ts';
@@ -32,8 +32,6 @@ const PROPOSING = ['Pipeline', 'EventQueue', 'PrAutomationTrigger'];
 
 /** These have to look at their new surroundings, whether or not they were due. */
 const LOOKING = [...EMITTERS, ...PROPOSING, 'Application', 'Target', 'NotificationRouter', 'ScmConnection'];
-
-type Emitter = Resource<unknown, RepositoryStatus>;
 
 /** It can be repeated. Returns what came from the old operator's file and is not in the new one. */
 export async function restorePage(services: JobServices, page: Page, force: boolean): Promise<string[]> {
@@ -94,8 +92,7 @@ async function keepAudited({ table }: JobServices, { pk, sk, body }: Item): Prom
  * since the backup, and orphans each that the backup knows under another id, which deletes nothing.
  */
 async function keepDiscoveries({ blobs }: JobServices, restored: Emitter, current: Emitter): Promise<void> {
-  const rosterOf = ({ status: { index } }: Emitter) => (index ? blobs.get<RosterEntry[]>(index) : []);
-  const [saved, found] = await Promise.all([rosterOf(restored), rosterOf(current)]);
+  const [saved, found] = await Promise.all([rosterOf(blobs, restored), rosterOf(blobs, current)]);
   const known = new Set(saved.map(({ id }) => id));
   const others = found
     .filter(({ id }) => !known.has(id))

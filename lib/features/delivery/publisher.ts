@@ -3,22 +3,19 @@ import { MINUTE, SECOND } from '../../base/clock.ts';
 import { fingerprint } from '../../base/digest.ts';
 import { isForeseen } from '../../base/errors.ts';
 import type { Reconciled, Turn } from '../../model/kind.ts';
-import type { RepositoryStatus } from '../../model/repository.ts';
-import { type Resource, SYSTEM } from '../../model/resource.ts';
+import type { Emitter, RepositoryStatus } from '../../model/repository.ts';
+import { SYSTEM } from '../../model/resource.ts';
 import { FROM_BACKUP } from '../../model/restore.ts';
 import { Registrar } from '../registry/registrar.ts';
 import type { Services } from '../services.ts';
 import { displayNameOf } from './names.ts';
 import type { Findings } from './pass.ts';
-import type { RosterEntry } from './roster.ts';
+import { dirtyOf, type RosterEntry, rosterOf } from './roster.ts';
 
 export const POLL = MINUTE;
 /** Long enough for the deployments of a commit to get ahead of the pass that looks outside. */
 const SOON = 2 * SECOND;
 const MAX_DIRTY_IN_ITEM = 200;
-
-/** A resource that emits applications: a Repository, or the applied documents. */
-type Emitter = Resource<unknown, RepositoryStatus>;
 
 /** What the last pass left: its roster, and the ids that have to be written again. */
 export type Remembered = Promise<[roster: RosterEntry[], dirty: Set<string>]>;
@@ -39,10 +36,7 @@ export class Publisher {
     await turn.checkpoint();
     try {
       const { findings, cursor } = await look(
-        Promise.all([
-          status.index ? blobs.get<RosterEntry[]>(status.index) : [],
-          this.dirtyOf(status).then((ids) => new Set(ids)),
-        ]),
+        Promise.all([rosterOf(blobs, resource), dirtyOf(blobs, resource).then((ids) => new Set(ids))]),
       );
       const published = await this.publish(turn, findings, cursor);
       if (resource.deleted) return published;
@@ -76,7 +70,7 @@ export class Publisher {
     const children = updates.map(({ child }) => child);
     const index = roster ? await blobs.put(roster) : status.index;
     if (children.length > 0 || index !== status.index) {
-      const earlier = await this.dirtyOf(status);
+      const earlier = await dirtyOf(blobs, turn.resource);
       const dirty = await listOf([...new Set([...earlier, ...children.map((child) => child.id)])]);
       const moved = index !== status.index || earlier.length > 0;
       Object.assign(status, { index, dirty, deferred: deferred || undefined });
@@ -115,10 +109,6 @@ export class Publisher {
       },
       children,
     };
-  }
-
-  private async dirtyOf({ dirty = [] }: RepositoryStatus): Promise<string[]> {
-    return typeof dirty === 'string' ? this.services.blobs.get(dirty) : dirty;
   }
 
   /** After the table was lost or restored, the bucket knows the applications' ids. */

@@ -8,7 +8,9 @@ import type { Watcher } from '../../model/event.ts';
 import { isBooked } from '../../model/flow.ts';
 import type { Labels } from '../../model/names.ts';
 import { ancestryOf } from '../../model/patterns.ts';
+import type { Emitter } from '../../model/repository.ts';
 import type { Pin } from '../../model/surroundings.ts';
+import type { Blobs } from '../../store/blobs.ts';
 
 /** What a repository remembers of one application. */
 export interface RosterEntry {
@@ -66,6 +68,18 @@ export interface Sighting extends Pick<RosterEntry, 'file' | 'name' | 'target'> 
   document?: Pick<DocumentEntry, 'key' | 'namespace' | 'likeness' | 'removal' | 'plural'> | undefined;
   /** The key of an application that it takes over. */
   succeeds?: string | undefined;
+}
+
+/** As the last pass left it, with those that are gone. */
+export async function rosterOf(blobs: Blobs, emitter: Emitter | undefined): Promise<RosterEntry[]> {
+  const index = emitter?.status.index;
+  return index ? blobs.get(index) : [];
+}
+
+/** The ids of the applications that a pass has yet to write. */
+export async function dirtyOf(blobs: Blobs, emitter: Emitter | undefined): Promise<string[]> {
+  const dirty = emitter?.status.dirty ?? [];
+  return typeof dirty === 'string' ? blobs.get(dirty) : dirty;
 }
 
 /** Whether a change can matter to an application: it lies in one of its inputs, or replaces a folder above one. */

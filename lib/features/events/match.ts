@@ -6,7 +6,7 @@ import type { Permission } from '../../model/principal.ts';
 import type { Repository } from '../../model/repository.ts';
 import type { Ref } from '../../model/resource.ts';
 import type { Access } from '../access/access.ts';
-import { type RosterEntry, touches } from '../delivery/roster.ts';
+import { rosterOf, touches } from '../delivery/roster.ts';
 import type { Services } from '../services.ts';
 
 export interface Match {
@@ -31,7 +31,7 @@ export async function watchersOf(
   const inRepository = async (repository: Repository) => {
     const { id, status } = repository;
     access.domains.remember(repository);
-    const roster = (status.index ? await blobs.get<RosterEntry[]>(status.index) : []).filter(({ gone }) => !gone);
+    const roster = (await rosterOf(blobs, repository)).filter(({ gone }) => !gone);
     const shared = status.watchers?.blob ? await blobs.get<SharedWatchers>(status.watchers.blob) : undefined;
     const found = [
       ...roster.flatMap((entry) => matching(entry.watchers).map((watcher) => ({ watcher, own: [entry] }))),

@@ -11,13 +11,14 @@ import {
 } from '../../model/flow.ts';
 import type { Kind, Reconciled, Turn } from '../../model/kind.ts';
 import { refOfOwner } from '../../model/registry.ts';
+import type { Emitter } from '../../model/repository.ts';
 import { type Resource, SYSTEM } from '../../model/resource.ts';
 import type { PreviewServices } from '../previews/services.ts';
 import { Commenter } from './commenter.ts';
 import { expiryOf, nextEnvironments } from './ledger.ts';
 import { progressOf } from './progress.ts';
 import { lookAtPulls, type Sight } from './pulls.ts';
-import { Emissions, type Source } from './templates.ts';
+import { Emissions } from './templates.ts';
 
 /** For a Repository or a grant that comes later than the flow. */
 const POLL = 5 * MINUTE;
@@ -36,7 +37,7 @@ export class FlowKind implements Kind<Flow> {
     if (declared.length + (status.templates?.length ?? 0) + status.environments.length === 0)
       return { status: { environments: [] } };
     await turn.checkpoint();
-    const source = (await services.store.get(refOfOwner(resource.owner))) as Source;
+    const source = (await services.store.get(refOfOwner(resource.owner))) as Emitter;
     const emissions = await Emissions.of(services, source);
     const flow = { ...resource.spec, templates: emissions.templatesOf(resource) };
     status.templates = flow.templates;

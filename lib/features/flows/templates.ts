@@ -1,18 +1,16 @@
 import { keyOf } from '../../dialects/plural/documents.ts';
 import { type Environment, type Flow, type FlowTemplate, partsOfInstance } from '../../model/flow.ts';
 import type { DocumentRecord } from '../../model/registry.ts';
-import type { RepositoryStatus } from '../../model/repository.ts';
-import type { Resource } from '../../model/resource.ts';
-import type { RosterEntry } from '../delivery/roster.ts';
+import type { Emitter } from '../../model/repository.ts';
+import { type RosterEntry, rosterOf } from '../delivery/roster.ts';
 import type { Services } from '../services.ts';
-
-export type Source = Resource<unknown, RepositoryStatus>;
 
 /** What a flow's source has made of its templates in its last pass. */
 export class Emissions {
-  static async of({ blobs }: Services, { status: { index, documents } }: Source): Promise<Emissions> {
+  static async of({ blobs }: Services, source: Emitter): Promise<Emissions> {
+    const { documents } = source.status;
     const [roster, records] = await Promise.all([
-      index ? blobs.get<RosterEntry[]>(index) : [],
+      rosterOf(blobs, source),
       documents ? blobs.get<DocumentRecord[]>(documents) : [],
     ]);
     return new Emissions(

@@ -11,7 +11,7 @@ import type { Target } from '../../model/target.ts';
 import { withClusterProject } from '../access/shared-rules.ts';
 import { grantedTargets, surrounded, type Targets } from '../delivery/granted.ts';
 import { displayNameOf } from '../delivery/names.ts';
-import type { RosterEntry } from '../delivery/roster.ts';
+import { type RosterEntry, rosterOf } from '../delivery/roster.ts';
 import { settingFrom } from '../delivery/setting.ts';
 import { hasRules, rulebookOf } from '../policies/bindings.ts';
 import { situationOf } from '../policies/input.ts';
@@ -32,9 +32,8 @@ const HOW_TO_OPEN = 'a preview gets only stand-ins for secrets, unless the Repos
 
 /** Finds what a merge would do to each application. It writes to nothing but the bucket. */
 export async function findingsOf(services: PreviewServices, repository: Repository, merge: Merge): Promise<Findings> {
-  const { index } = repository.status;
   const [roster, targets] = await Promise.all([
-    index ? services.blobs.get<RosterEntry[]>(index) : [],
+    rosterOf(services.blobs, repository),
     grantedTargets(services, repository.spec),
   ]);
   const surroundings = surrounded(targets, repository.spec, services.surroundingsOf);
@@ -92,11 +91,9 @@ class Survey {
       const summary = `Not previewed: ${HOW_TO_OPEN}`;
       return { ...bare, change: 'unknown', summary, notes: [cloak.mask(baseline.needsSecrets)] };
     }
+    if (!render) this.findings.transient ||= outcome.transient;
     if (spec.awaiting) return { ...bare, change: 'unknown', summary: `Not previewed: ${spec.awaiting}` };
-    if (!render) {
-      this.findings.transient ||= outcome.transient;
-      return { ...bare, change: 'invalid', summary: cloak.mask(spec.problem as string) };
-    }
+    if (!render) return { ...bare, change: 'invalid', summary: cloak.mask(spec.problem as string) };
 
     const { notes, behind } = circumstancesOf(this.repository, outcome, known);
     if (behind) this.findings.behind.push([outcome.id, known?.status.holdings.releases[0]?.render ?? null]);

@@ -1,13 +1,11 @@
 import type { Application } from '../../model/application.ts';
 import { APPLIED, APPLIED_DOCUMENTS } from '../../model/applied.ts';
-import type { RepositoryStatus } from '../../model/repository.ts';
+import type { Emitter } from '../../model/repository.ts';
 import type { Ref, Resource } from '../../model/resource.ts';
-import type { RosterEntry } from '../delivery/roster.ts';
+import { dirtyOf, type RosterEntry, rosterOf } from '../delivery/roster.ts';
 import type { Services } from '../services.ts';
 
-type Emitter = Resource<unknown, RepositoryStatus>;
-
-export function emitterOf(repository: string): Ref {
+function emitterOf(repository: string): Ref {
   return repository === APPLIED ? APPLIED_DOCUMENTS : { kind: 'Repository', id: repository };
 }
 
@@ -27,8 +25,8 @@ export class Rosters {
   }
 
   async entries(repository: string): Promise<RosterEntry[]> {
-    const index = (await this.emitter(repository))?.status.index;
-    return index ? (await this.services.blobs.get<RosterEntry[]>(index)).filter(({ gone }) => !gone) : [];
+    const roster = await rosterOf(this.services.blobs, await this.emitter(repository));
+    return roster.filter(({ gone }) => !gone);
   }
 
   /**
@@ -42,10 +40,9 @@ export class Rosters {
   ): Promise<{ application: Application | undefined; awaited: Resource | undefined }> {
     const { store, blobs } = this.services;
     const emitter = await this.emitter(repository);
-    const { dirty = [], deferred } = emitter?.status ?? {};
     const application = await store.get<Application>({ kind: 'Application', id });
-    const listed = (typeof dirty === 'string' ? await blobs.get<string[]>(dirty) : dirty).includes(id);
-    const postponed = fresh && deferred && application?.spec.desired?.revision.commit.sources;
+    const listed = (await dirtyOf(blobs, emitter)).includes(id);
+    const postponed = fresh && emitter?.status.deferred && application?.spec.desired?.revision.commit.sources;
     // One that failed for a reason outside stays listed until it renders.
     const stale = !application || (!application.spec.problem && (listed || postponed));
     return { application, awaited: stale ? emitter : undefined };

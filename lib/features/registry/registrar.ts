@@ -19,8 +19,7 @@ import {
   type Registry,
   type Shared,
 } from '../../model/registry.ts';
-import { isImplied, type RepositoryStatus } from '../../model/repository.ts';
-import type { Resource } from '../../model/resource.ts';
+import { type Emitter, isImplied } from '../../model/repository.ts';
 import type { Attribution } from '../access/attribution.ts';
 import type { RosterEntry } from '../delivery/roster.ts';
 import type { Services } from '../services.ts';
@@ -52,7 +51,7 @@ export class Registrar {
 
   constructor(
     private readonly services: Services,
-    private readonly turn: Turn<Resource<unknown, RepositoryStatus>>,
+    private readonly turn: Turn<Emitter>,
   ) {
     this.owner = ownerOf(turn.resource);
   }
