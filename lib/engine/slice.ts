@@ -21,6 +21,11 @@ export interface RunContext {
   onCommit(): void;
 }
 
+/** For a run that watches nothing within a slice, and has no secret to mask. */
+export function plainContext(turn: RunTurn, clock: Clock): RunContext {
+  return { turn, clock, watchMs: 0, hurried: false, mask: (text) => text, onCommit: () => {} };
+}
+
 const HAND_OVER_BEFORE = 45 * SECOND;
 const MAX_LINES = 60;
 const MAX_TEXT = 2000;

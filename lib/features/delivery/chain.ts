@@ -3,6 +3,7 @@ import { DAY, MINUTE } from '../../base/clock.ts';
 import { some } from '../../base/collections.ts';
 import { Conflict, NotFound } from '../../base/errors.ts';
 import { Runner, stageRuns } from '../../engine/run.ts';
+import { plainContext } from '../../engine/slice.ts';
 import type { Application, Deployment } from '../../model/application.ts';
 import type { Chain } from '../../model/chain.ts';
 import type { Kind } from '../../model/kind.ts';
@@ -49,7 +50,7 @@ export function chainKind(services: Services): Kind<Chain> {
         };
       }
       if (!status.run || isFinished(status.run.status) || chain.deleted) return { status };
-      const context = { turn, clock, watchMs: 0, hurried: false, mask: (text: string) => text, onCommit: () => {} };
+      const context = plainContext(turn, clock);
       const watch: Application[] = [];
       const wakeAt = await new Runner(context, { CHAIN_BLOCK: blockStage }, status.run, {
         services,

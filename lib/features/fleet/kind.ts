@@ -1,6 +1,7 @@
 import { DAY, SECOND } from '../../base/clock.ts';
 import { count } from '../../base/collections.ts';
 import { Runner, stageRuns } from '../../engine/run.ts';
+import { plainContext } from '../../engine/slice.ts';
 import { type Fleet, type FleetRollout, type FleetStatus, stageNameOf } from '../../model/fleet.ts';
 import type { Kind, Reconciled, RunTurn, Turn } from '../../model/kind.ts';
 import { SYSTEM } from '../../model/resource.ts';
@@ -97,9 +98,8 @@ export class FleetKind implements Kind<Fleet> {
     if (!rollout || isFinished(rollout.status)) return undefined;
     const waves = Object.fromEntries(rollout.stages.map(({ name }) => [name, waveStage]));
     const stages: Stages<Crew> = { ...waves, [ROLLBACK]: rollbackStage };
-    const { clock } = this.services;
-    const context = { clock, watchMs: 0, hurried, mask: (text: string) => text, onCommit: () => {} };
-    return new Runner({ ...context, turn: reworded(turn, rollout) }, stages, rollout, crew).advance();
+    const context = { ...plainContext(reworded(turn, rollout), this.services.clock), hurried };
+    return new Runner(context, stages, rollout, crew).advance();
   }
 
   private async admit(turn: Turn<Fleet>, crew: Crew): Promise<void> {

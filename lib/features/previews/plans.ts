@@ -2,6 +2,7 @@ import { HOUR } from '../../base/clock.ts';
 import { masker } from '../../base/mask.ts';
 import { Terraform } from '../../drivers/terraform/index.ts';
 import { Runner, stageRuns } from '../../engine/run.ts';
+import { plainContext } from '../../engine/slice.ts';
 import { type Application, newApplicationStatus } from '../../model/application.ts';
 import { Changes, detailsKeyOf, hasJob } from '../../model/job.ts';
 import type { Turn } from '../../model/kind.ts';
@@ -89,9 +90,7 @@ export class Plans {
       busy: hasJob,
       execute: (slice: Slice) => driver.plan(slice, goal, { readOnly: true, guarded: !!judged }),
     };
-    const { clock } = services;
-    const context = { turn, clock, watchMs: 0, hurried: false, mask: (text: string) => text, onCommit: () => {} };
-    return new Runner(context, { TERRAFORM_PLAN: stage }, run, undefined).advance();
+    return new Runner(plainContext(turn, services.clock), { TERRAFORM_PLAN: stage }, run, undefined).advance();
   }
 
   private async resultOf({ run, holdings }: PlanRun, order: PlanOrder): Promise<Partial<ApplicationPreview>> {

@@ -2,7 +2,7 @@ import { DAY, HOUR, MINUTE, timestamp } from '../../base/clock.ts';
 import { fingerprint } from '../../base/digest.ts';
 import { Unavailable } from '../../base/errors.ts';
 import { Runner, recordingBy, stageRuns } from '../../engine/run.ts';
-import { clip } from '../../engine/slice.ts';
+import { clip, plainContext } from '../../engine/slice.ts';
 import type { Turn } from '../../model/kind.ts';
 import {
   authorsCrossing,
@@ -23,7 +23,7 @@ import { nextWindow, windowAt } from '../../model/windows.ts';
 import { type DeliveryServices, settingFrom } from '../delivery/setting.ts';
 import { ensureRun } from '../sentinels/runs.ts';
 import { freezeOf } from './freeze.ts';
-import { JOB_TIMEOUT, TestJob } from './test-job.ts';
+import { JOB_TIMEOUT, renderOf, suffixed, Trial } from './test-job.ts';
 
 /** An approval waits until a newer promotion takes its place. */
 const FOREVER = 100 * 365 * DAY;
@@ -115,11 +115,7 @@ export class Gates {
       const summary = `promote ${what} from ${edge.from} to ${edge.to}`;
       return slice.approved({ subject: promotion.cargo, summary }) ? done : awaitApproval;
     };
-    const context = {
-      turn: recordingBy(turn, record),
-      ...{ clock: services.clock, watchMs: 0, hurried: false, hold: freeze },
-      ...{ mask: (text: string) => text, onCommit: () => {} },
-    };
+    const context = { ...plainContext(recordingBy(turn, record), services.clock), hold: freeze };
     const wakeAt = await new Runner(context, { [gate.type]: { execute } }, run, undefined).advance();
     if (wakeAt !== undefined && gate.type !== 'APPROVAL') this.wakeAt.push(wakeAt);
   }
@@ -134,10 +130,9 @@ export class Gates {
     const { resource: pipeline } = this.turn;
     const { id, name, spec } = pipeline;
     const placed = { spec: { ...spec, target: gate.target }, labels: spec.labels };
-    const job = new TestJob(this.services, pipeline, settingFrom(placed, this.repository, target), {
-      ...{ id: jobOwner(id, edge, gate), title: `the gate ${gate.name} of ${name}` },
-      ...{ target: gate.target, job: gate.job, attempt: run.id },
-    });
+    const order = { id: jobOwner(id, edge, gate), title: `the gate ${gate.name} of ${name}`, target: gate.target };
+    const render = renderOf(suffixed(gate.job, run.id), spec.file);
+    const job = new Trial(this.services, pipeline, settingFrom(placed, this.repository, target), order, render);
     return (await job.withheld(slice)) ?? job.run(slice);
   }
 

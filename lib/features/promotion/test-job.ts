@@ -75,15 +75,3 @@ export class Trial {
     return this.driver.apply(slice, { ...syncOptionsOf(render), render, ...goal, run: slice.state.number });
   }
 }
-
-/** The Job of a gate, or of a sentinel's integration test. */
-export class TestJob extends Trial {
-  constructor(
-    services: DeliveryServices,
-    owner: Owner,
-    setting: Setting,
-    order: TrialOrder & { job: Manifest; attempt: string },
-  ) {
-    super(services, owner, setting, order, renderOf([suffixed(order.job, order.attempt)], owner.spec.file));
-  }
-}

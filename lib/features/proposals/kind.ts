@@ -2,6 +2,7 @@ import { DAY, HOUR, MINUTE } from '../../base/clock.ts';
 import { fingerprint } from '../../base/digest.ts';
 import { masker } from '../../base/mask.ts';
 import { Runner, recordingBy, stageRuns } from '../../engine/run.ts';
+import { plainContext } from '../../engine/slice.ts';
 import type { AutomationTrigger } from '../../model/automation.ts';
 import type { Kind, Turn } from '../../model/kind.ts';
 import { outcomeOfProposal, type Proposal } from '../../model/proposal.ts';
@@ -56,12 +57,8 @@ async function advance(services: ProposalServices, turn: Turn<Proposal>, run: Ru
     turn.record({ type: phase === 'done' ? 'PROPOSAL_SUCCEEDED' : 'PROPOSAL_FAILED', actor: SYSTEM, message: reason });
   };
   const context = {
-    turn: recordingBy(turn, record),
-    clock: services.clock,
-    watchMs: 0,
-    hurried: false,
+    ...plainContext(recordingBy(turn, record), services.clock),
     mask: (text: string) => masker(secrets)(text),
-    onCommit() {},
   };
   return new Runner(context, PROPOSAL_STAGES, run, { services, proposal, secrets }).advance();
 }

@@ -1,5 +1,5 @@
 import { approve, finish, Runner, recordingBy, stageRuns } from '../../engine/run.ts';
-import type { RunContext } from '../../engine/slice.ts';
+import { plainContext } from '../../engine/slice.ts';
 import { authorsSince, together } from '../../model/authors.ts';
 import { scheduleAt } from '../../model/crontab.ts';
 import type { Kind, Reconciled, RunTurn, Turn } from '../../model/kind.ts';
@@ -73,15 +73,11 @@ class SentinelTurn {
   /** For when no run is under way. Returns the times to come back. */
   private async tidy(): Promise<number[]> {
     const { id, spec, status } = this.sentinel;
-    const times = await deleteLeftovers(this.services, this.turn, this.contextOf(recordingBy(this.turn, () => {})));
+    const times = await deleteLeftovers(this.services, this.turn);
     const owners = spec.checks.flatMap(({ name, targets }) => targets.map((target) => jobOwner(id, name, target)));
     for (const owner of Object.keys(status.jobs))
       if (!owners.includes(owner) && !status.leftovers?.[owner]) delete status.jobs[owner];
     return times;
-  }
-
-  private contextOf(turn: RunTurn): RunContext {
-    return { turn, clock: this.services.clock, watchMs: 0, hurried: false, mask: (text) => text, onCommit: () => {} };
   }
 
   private async obey(epoch: number): Promise<void> {
@@ -161,7 +157,7 @@ class SentinelTurn {
     const busy = ({ number }: { number?: number }): boolean => number !== undefined;
     const test = { ...check, busy };
     const stages = { KUBERNETES: check, LOG: check, INTEGRATION_TEST: test, TEST_CASE: test };
-    return new Runner(this.contextOf(turn), stages, run, undefined).advance();
+    return new Runner(plainContext(turn, clock), stages, run, undefined).advance();
   }
 
   private start(run: SentinelRun): void {

@@ -1,6 +1,7 @@
 import { DAY, HOUR, SECOND } from '../../base/clock.ts';
 import { isForeseen } from '../../base/errors.ts';
-import { clip, type RunContext, StageSlice } from '../../engine/slice.ts';
+import { recordingBy } from '../../engine/run.ts';
+import { clip, plainContext, type RunContext, StageSlice } from '../../engine/slice.ts';
 import type { Turn } from '../../model/kind.ts';
 import { SYSTEM } from '../../model/resource.ts';
 import type { StageRun } from '../../model/run.ts';
@@ -11,11 +12,9 @@ import { renderOf, Trial } from '../promotion/test-job.ts';
 const GIVE_UP_AFTER = 7 * DAY;
 
 /** Deletes what checks could not when they ended, even if their sentinel is gone. Returns the times to try again. */
-export async function deleteLeftovers(
-  services: DeliveryServices,
-  turn: Turn<Sentinel>,
-  context: RunContext,
-): Promise<number[]> {
+export async function deleteLeftovers(services: DeliveryServices, turn: Turn<Sentinel>): Promise<number[]> {
+  const unrecorded = recordingBy(turn, () => {});
+  const context = plainContext(unrecorded, services.clock);
   const { leftovers = {} } = turn.resource.status;
   const record = (type: string, message: string): void => turn.record({ type, actor: SYSTEM, message });
   for (const [id, leftover] of Object.entries(leftovers)) {
