@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { type Source, validate } from '../../base/validate.ts';
 import { Labels, Name } from '../../model/names.ts';
+import { ObjectMeta } from '../object.ts';
+import { Reference } from './references.ts';
 
 /** A field of Plural's that Davit does not implement. */
 export function refused(why: string): z.ZodOptional<z.ZodNever> {
@@ -14,37 +16,18 @@ export const NoProxy = z
   .optional();
 
 /** Davit finds everything by its name alone. */
-export const ObjectReference = z.strictObject({
-  name: Name,
-  namespace: z.string().optional(),
-  kind: z.string().optional(),
-  apiVersion: z.string().optional(),
-  uid: z.string().optional(),
-  resourceVersion: z.string().optional(),
-});
+export const ObjectReference = Reference.extend({ name: Name });
 
 /** How often Plural's controller copies a document to its console, which has no meaning here. */
 export const Reconciliation = z
   .strictObject({ driftDetection: z.boolean().optional(), interval: z.string().optional() })
   .optional();
 
-/** What Kubernetes adds is let through, so that the output of `kubectl get -o yaml` can be read. */
+/** A document that declares one of Davit's own resources, and so is named as those are, in no namespace. */
 export const Document = z.strictObject({
   apiVersion: z.string(),
   kind: z.string(),
-  metadata: z.strictObject({
-    name: Name,
-    labels: Labels.default({}),
-    namespace: z.string().optional(),
-    annotations: z.record(z.string(), z.string()).optional(),
-    uid: z.string().optional(),
-    resourceVersion: z.string().optional(),
-    generation: z.number().optional(),
-    creationTimestamp: z.string().optional(),
-    finalizers: z.array(z.string()).optional(),
-    ownerReferences: z.array(z.unknown()).optional(),
-    managedFields: z.array(z.unknown()).optional(),
-  }),
+  metadata: ObjectMeta.extend({ name: Name, labels: Labels.default({}), namespace: z.string().optional() }),
   spec: z.unknown(),
   status: z.unknown().optional(),
 });

@@ -7,7 +7,7 @@ import { type GitHost, ScmConnectionSpec } from '../../model/scm.ts';
 import type { SecretRef } from '../../model/secret.ts';
 import type { Declaration } from '../declaration.ts';
 import type { Filed } from '../filed.ts';
-import { Reconciliation, readPlural, refused } from './common.ts';
+import { NoProxy, Reconciliation, readPlural } from './common.ts';
 import { SecretKeySelector, SecretReference } from './references.ts';
 import { at, type Resolver } from './resolver.ts';
 
@@ -34,7 +34,7 @@ export const Spec = z
       .optional(),
     azure: z.strictObject({ username, organization: z.string().optional(), project: z.string().optional() }).optional(),
     bitbucketDatacenter: z.strictObject({ userSlug: z.string().optional() }).optional(),
-    proxy: refused('Davit calls git hosts directly'),
+    proxy: NoProxy,
     default: z.boolean().optional(),
     reconciliation: Reconciliation,
   })
