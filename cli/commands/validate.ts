@@ -1,6 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { pMapIterable } from 'p-map';
+import { count } from '../../lib/base/collections.ts';
 import { InvalidInput, type Place } from '../../lib/base/errors.ts';
 import { MAX_FILE_BYTES, readYaml } from '../../lib/base/yaml/index.ts';
 import type { Catalogue, Listed } from '../../lib/dialects/catalogue.ts';
@@ -85,11 +86,11 @@ export async function validate(
     tell(oneLine(`note: ${file}:${line}: ${document} is not deployed: it is no application, and none names it`));
   for (const { message } of faults) {
     const [first, ...others] = findings.metBy.get(message) ?? [];
-    const more = others.length > 0 ? ` and ${counted(others.length, 'other')}` : '';
+    const more = others.length > 0 ? ` and ${count(others.length, 'other')}` : '';
     tell(oneLine(first ? `${message} (for ${first}${more})` : message));
   }
-  const checked = `${counted(applications, 'application')} and ${counted(documents, 'Davit document')}`;
-  print(`Checked ${checked}: ${counted(faults.length, 'fault')}.`);
+  const checked = `${count(applications, 'application')} and ${count(documents, 'Davit document')}`;
+  print(`Checked ${checked}: ${count(faults.length, 'fault')}.`);
 }
 
 async function checkTree(
@@ -253,8 +254,4 @@ async function checkDocuments(findings: Findings, content: Buffer, file: string)
       else findings.add(error);
     });
   }
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -13,6 +13,11 @@ export interface Addon {
   kubernetesVersions: string[];
 }
 
+/** `1.34` of `v1.34.2`, as add-ons name a version of Kubernetes. */
+export function minorOf(version: string): string {
+  return version.replace(/^v?(\d+\.\d+).*/, '$1');
+}
+
 export interface AddonVersion {
   version: string;
   kubernetesVersions: string[];

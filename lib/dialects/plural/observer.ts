@@ -6,7 +6,7 @@ import { validate } from '../../base/validate.ts';
 import { nextTimeOf } from '../../model/crontab.ts';
 import { parseImage } from '../../model/image.ts';
 import { Name } from '../../model/names.ts';
-import { filled, type ObserverAction, type ObserverSpec } from '../../model/observer.ts';
+import { filled, minorOf, type ObserverAction, type ObserverSpec } from '../../model/observer.ts';
 import { GitBranch } from '../../model/remote.ts';
 import { type Ordering, VersionOrder } from '../../model/version-order.ts';
 import type { Filed } from '../filed.ts';
@@ -50,7 +50,7 @@ const ImageUrl = z
 const KubernetesVersion = z
   .string()
   .regex(/^v?\d+\.\d+(\.\d+)?$/, 'must be a version, such as "1.34"')
-  .transform((version) => version.replace(/^v?(\d+\.\d+).*/, '$1'));
+  .transform(minorOf);
 
 const Addon = z
   .strictObject({

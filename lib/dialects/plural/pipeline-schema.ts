@@ -11,7 +11,7 @@ const MAX_SPEC_LENGTH = 64_000;
 const MAX_CONTEXT_LENGTH = 16_000;
 const MAX_GATES = 50;
 
-export const SERVICE_KINDS = ['ServiceDeployment', 'GlobalService'] as const;
+const SERVICE_KINDS = ['ServiceDeployment', 'GlobalService'] as const;
 
 /** These become keys, and so may not be what every object has. */
 const Title = z

@@ -1,6 +1,13 @@
 import { Conflict, Forbidden } from '../../base/errors.ts';
-import type { Application, Command, Deployment, Order, Pause } from '../../model/application.ts';
-import { appliedRenderOf, isBackground } from '../../model/application.ts';
+import {
+  type Application,
+  appliedRenderOf,
+  type Command,
+  type Deployment,
+  isBackground,
+  type Order,
+  type Pause,
+} from '../../model/application.ts';
 import type { Strategy } from '../../model/definition.ts';
 import { type Principal, personOf } from '../../model/principal.ts';
 import { pauseAfterRestore } from '../../model/restore.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { validate } from '../../base/validate.ts';
 import { readYaml } from '../../base/yaml/index.ts';
-import type { Addon, AddonVersion } from '../../model/observer.ts';
+import { type Addon, type AddonVersion, minorOf } from '../../model/observer.ts';
 import type { VersionListing } from '../../model/surroundings.ts';
 
 const Table = z.object({
@@ -19,7 +19,7 @@ const Table = z.object({
 export function versionsIn(content: Buffer, url: string): AddonVersion[] {
   const [document = { value: {}, placeOf: () => ({ file: url }) }] = readYaml(content, url);
   return validate(Table, document).versions.flatMap(({ chart_version: version, kube }) =>
-    version ? { version, kubernetesVersions: (kube ?? []).map((each) => each.replace(/^v?(\d+\.\d+).*/, '$1')) } : [],
+    version ? { version, kubernetesVersions: (kube ?? []).map(minorOf) } : [],
   );
 }
 

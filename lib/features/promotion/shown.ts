@@ -1,5 +1,4 @@
-import type { Pipeline, PipelineContext } from '../../model/pipeline.ts';
-import { edgeKey } from '../../model/pipeline.ts';
+import { edgeKey, type Pipeline, type PipelineContext } from '../../model/pipeline.ts';
 import type { Resource } from '../../model/resource.ts';
 
 interface Shown {

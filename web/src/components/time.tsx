@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from '../../../lib/base/clock.ts';
 import { span } from './format.ts';
 
 /** The present, renewed at an interval. */
-export function useNow(everyMs: number | false): number {
+function useNow(everyMs: number | false): number {
   const [, setTicks] = useState(0);
   useEffect(() => {
     if (!everyMs) return;
