@@ -30,6 +30,8 @@ export function isSettled({ roster, updates, retry, deferred, shelved }: Finding
 /** Whether the repository needs no pass. If the remote cannot be asked it does, and the pass reports why. */
 export async function isIdle({ installation }: Services, git: Git, repository: Repository): Promise<boolean> {
   const { spec, status } = repository;
+  // Only a pass clears a problem.
+  if (status.problem) return false;
   if (status.idle !== idleStampOf(repository) || (status.epoch ?? 0) !== (await installation.epoch())) return false;
   const branch = `refs/heads/${spec.branch}`;
   try {
