@@ -20,7 +20,7 @@ const CAUSES: Record<string, string> = {
   chain: 'Chained deployment',
 };
 
-export const causeOf = ({ cause }: DeploymentView): string => CAUSES[cause] ?? capitalised(cause);
+const causeOf = ({ cause }: DeploymentView): string => CAUSES[cause] ?? capitalised(cause);
 
 export function titleOf(deployment: DeploymentView): string {
   const { cause, commitSubject } = deployment;

@@ -13,7 +13,7 @@ export const FACETS = {
 
 export type Facet = keyof typeof FACETS;
 
-export const valuesOf = (facet: Facet, application: ApplicationView): string[] => FACETS[facet](application);
+const valuesOf = (facet: Facet, application: ApplicationView): string[] => FACETS[facet](application);
 
 /** Those that have every filter's value, and each word of `q` somewhere. */
 export function matching(applications: ApplicationView[], params: URLSearchParams): ApplicationView[] {
