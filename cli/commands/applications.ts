@@ -28,6 +28,8 @@ export async function status(app: string, options: Output): Promise<void> {
 
 function statusLines(application: ApplicationView, latest: DeploymentView | undefined): string[] {
   const { id, name, description, target, labels, sync, health, paused } = application;
+  // One cause is often that of the sync status, the health, the deployment and its stage.
+  const unsaid = (reason: string | undefined) => (reason && sync.reason.includes(reason) ? '' : reason);
   const facts = {
     Application: `${name} (${id})`,
     Description: description,
@@ -37,11 +39,12 @@ function statusLines(application: ApplicationView, latest: DeploymentView | unde
     Project: application.project,
     Sync: withReason(sync),
     Checked: sync.checkedAt,
-    Health: withReason(health),
+    Health: withReason({ ...health, reason: unsaid(health.reason) }),
     Paused: paused && `by ${paused.actor}${paused.until ? ` until ${paused.until}` : ''}: ${paused.reason}`,
-    Deployment: latest && `${latest.id} by ${latest.actor}, ${withReason(latest)}`,
+    Deployment:
+      latest && `${latest.id} by ${latest.actor}, ${withReason({ ...latest, reason: unsaid(latest.reason) })}`,
   };
-  const stages = latest?.stages.map((stage) => ['', stage.name, stage.status, stage.reason]) ?? [];
+  const stages = latest?.stages.map((stage) => ['', stage.name, stage.status, unsaid(stage.reason)]) ?? [];
   return [
     ...aligned(Object.entries(facts).filter(([, value]) => value)),
     ...aligned(stages),

@@ -15,7 +15,7 @@ import { OtherRepositories } from './git.ts';
 import { Images } from './images.ts';
 import { listVersions } from './listings.ts';
 import { type Fetchers, Look } from './look.ts';
-import { Patience } from './patience.ts';
+import { Installing, Late, Patience } from './patience.ts';
 import { Silence } from './silence.ts';
 import { Trees } from './trees.ts';
 
@@ -62,7 +62,11 @@ export class Outside {
     return {
       sources: this.sources(repository, kubernetes),
       tool: (name, version) =>
-        this.fetchers.patience.run(`${name} ${version}`, `installing ${name}`, () => resolveTool(name, version)),
+        this.fetchers.patience
+          .run(`${name} ${version}`, `installing ${name}`, () => resolveTool(name, version))
+          .catch((error) => {
+            throw error instanceof Late ? new Installing(`Waiting for ${name} to be installed`) : error;
+          }),
       cluster: {
         capabilities: () => ask('capabilities', () => reader.capabilities()),
         object: (ref) => ask(ref, () => reader.object(ref)),

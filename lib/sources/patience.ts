@@ -7,6 +7,12 @@ const WAIT = 10 * SECOND;
 const SLOW = SECOND / 4;
 const REMEMBERED = 30 * SECOND;
 
+/** The work is still under way. */
+export class Late extends Unavailable {}
+
+/** A program that a render needs is on its way, which is no fault. */
+export class Installing extends Unavailable {}
+
 /** For a fault, such as a missing secret or branch, that is put right with no commit to the repository that meets it. */
 export function asTransient(error: unknown): never {
   throw error instanceof InvalidInput ? new Unavailable(error.message) : error;
@@ -31,7 +37,7 @@ export class Patience {
 
     const started = performance.now();
     const attempt = new Promise<T>((resolve, reject) => {
-      const late = () => reject(new Unavailable(`${what} is taking more than ${this.waitMs / SECOND} s`));
+      const late = () => reject(new Late(`${what} is taking more than ${this.waitMs / SECOND} s`));
       const timer = setTimeout(late, this.waitMs);
       const fail = (error: unknown): void => {
         if (error instanceof Unavailable && performance.now() - started > SLOW)

@@ -61,6 +61,7 @@ test('rollback, diff and sync move between versions, and say so in their exit co
     exitCode: 1,
     stdout: expect.stringContaining('ended in FAILURE'),
   });
+  expect((await cli('status', 'web')).stdout.match(/Deployment\.apps/g)).toHaveLength(1);
 });
 
 test('sync --wait prints the command that approves, and ends as the approver decides', async () => {

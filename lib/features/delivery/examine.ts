@@ -1,10 +1,10 @@
+import { clip } from '../../base/text.ts';
 import { fingerprint } from '../../base/digest.ts';
 import { InvalidInput, isForeseen, messageOf, type Place } from '../../base/errors.ts';
 import type { Listed } from '../../dialects/catalogue.ts';
 import { readDefinition } from '../../dialects/index.ts';
 import type { Reading } from '../../dialects/plural/reading.ts';
 import { Awaited } from '../../dialects/plural/resolver.ts';
-import { clip } from '../../engine/slice.ts';
 import type { Commit } from '../../git/index.ts';
 import type { Application, Desired } from '../../model/application.ts';
 import { type Claims, claimsOf } from '../../model/claims.ts';
@@ -19,6 +19,7 @@ import { grantFault, namespacesWithin } from '../../model/scope.ts';
 import { checkStillPromoted } from '../../model/waits.ts';
 import { EMPTY_RENDER, KeyFault, render, Workspace } from '../../render/index.ts';
 import { Budget } from '../../render/limits.ts';
+import { Installing } from '../../sources/patience.ts';
 import type { Blobs } from '../../store/blobs.ts';
 import type { Discovery } from './discovery.ts';
 import { grantFor, type Targets } from './granted.ts';
@@ -204,9 +205,9 @@ export class Candidate {
     try {
       await work();
     } catch (error) {
-      if (error instanceof Awaited || this.postponed) {
+      if (error instanceof Awaited || error instanceof Installing || this.postponed) {
         this.awaiting = this.postponed ? `Waiting for the target ${this.grant?.target} to answer` : messageOf(error);
-        this.transient = this.postponed;
+        this.transient = !(error instanceof Awaited) || this.postponed;
         return;
       }
       const foreseen = isForeseen(error);
