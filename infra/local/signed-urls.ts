@@ -2,8 +2,8 @@ import { createHmac } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { MINUTE } from '../../lib/base/clock.ts';
+import { isSame } from '../../lib/base/digest.ts';
 import { MAX_UPLOAD_BYTES } from '../../lib/base/transfer.ts';
-import { isSame } from '../../lib/scm/signature.ts';
 import type { Bucket, SignUrl } from '../../lib/store/bucket.ts';
 
 export const BUCKET_PATH = '/bucket/';

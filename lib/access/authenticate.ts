@@ -1,5 +1,5 @@
 import type { Clock } from '../base/clock.ts';
-import { sha256 } from '../base/digest.ts';
+import { isSame, sha256 } from '../base/digest.ts';
 import { withGroups } from '../model/access.ts';
 import { isBound } from '../model/bindings.ts';
 import { hasEnded, type Job } from '../model/job.ts';
@@ -13,7 +13,6 @@ import {
   type ServiceAccount,
 } from '../model/service-account.ts';
 import { ADMIN, isAllowed, roundOf, SIGN_IN, type SignIn } from '../model/sign-in.ts';
-import { isSame } from '../scm/signature.ts';
 import type { Installation } from '../store/installation.ts';
 import type { ResourceStore } from '../store/resources.ts';
 import { groupsIn } from './groups.ts';

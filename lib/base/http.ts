@@ -139,6 +139,11 @@ export async function sendForBytes(request: HttpRequest, guard: Guard): Promise<
   }
 }
 
+/** The value of an `Authorization` header. */
+export function basicAuth({ username, password }: { username: string; password: string }): string {
+  return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
+}
+
 /** A smaller number is a wait, and not a time. */
 const FIRST_EPOCH_SECOND = 1e9;
 

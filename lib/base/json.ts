@@ -26,6 +26,15 @@ export function fromJson(text: string): unknown {
   return LONG_NUMBER.test(text) ? withExactIntegers(text, value) : value;
 }
 
+/** Undefined if the text is not JSON. */
+export function parseIfJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** The index after the JSON string that opens at `start`, or the text's length if it never closes. */
 export function endOfString(text: string, start: number): number {
   for (let quote = text.indexOf('"', start + 1); quote !== -1; quote = text.indexOf('"', quote + 1)) {

@@ -10,6 +10,14 @@ export function compileRegex(source: string): RE2JS {
   }
 }
 
+export function isRegex(source: string): boolean {
+  try {
+    return !!RE2JS.compile(source);
+  } catch {
+    return false;
+  }
+}
+
 /** Undefined if nothing matches. */
 export function replaceMatches(text: string, regex: RE2JS, replace: (match: Matcher) => string): string | undefined {
   const match = regex.matcher(text);

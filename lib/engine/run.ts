@@ -1,6 +1,7 @@
 import { HOUR, MINUTE, SECOND } from '../base/clock.ts';
 import { formatDuration } from '../base/duration.ts';
 import { InvalidInput, Unavailable } from '../base/errors.ts';
+import { clip } from '../base/text.ts';
 import type { RunTurn } from '../model/kind.ts';
 import { SYSTEM } from '../model/resource.ts';
 import {
@@ -13,7 +14,7 @@ import {
   waitingApproval,
 } from '../model/run.ts';
 import { failed, type Outcome, RETRYING, type Stage, type Stages, wait } from '../model/stage.ts';
-import { clip, type RunContext, StageSlice } from './slice.ts';
+import { type RunContext, StageSlice } from './slice.ts';
 
 const DEFAULT_STAGE_TIMEOUT = 6 * HOUR;
 
@@ -81,8 +82,7 @@ export class Runner<Subject> {
     const { run } = this;
     const { hold, clock, turn } = this.context;
     if (hold && !run.touched && !run.stop && !this.isBusy(stage)) {
-      if (run.reason !== hold.reason)
-        turn.record({ type: 'LOG', actor: SYSTEM, message: hold.reason, run: run.id });
+      if (run.reason !== hold.reason) turn.record({ type: 'LOG', actor: SYSTEM, message: hold.reason, run: run.id });
       run.stalledAt ??= clock.now();
       run.reason = hold.reason;
       return hold.until;

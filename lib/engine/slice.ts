@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Clock, SECOND } from '../base/clock.ts';
 import { sha256 } from '../base/digest.ts';
 import { toJson } from '../base/json.ts';
+import { clip } from '../base/text.ts';
 import type { RunTurn } from '../model/kind.ts';
 import { type JournalEvent, SYSTEM } from '../model/resource.ts';
 import type { ApprovalRequest, Delay, Run, StageRun, StageSpec } from '../model/run.ts';
@@ -28,11 +29,6 @@ export function plainContext(turn: RunTurn, clock: Clock): RunContext {
 
 const HAND_OVER_BEFORE = 45 * SECOND;
 const MAX_LINES = 60;
-const MAX_TEXT = 2000;
-
-export function clip(text: string, length = MAX_TEXT): string {
-  return text.length > length ? `${text.slice(0, length)}…` : text;
-}
 
 export class StageSlice implements Slice {
   readonly state: object;

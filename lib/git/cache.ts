@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { Unavailable } from '../base/errors.ts';
@@ -43,6 +43,12 @@ export function packSizes(dir: string): number[] {
   return packFiles(dir)
     .filter(isPack)
     .map((file) => statSync(file, { throwIfNoEntry: false })?.size ?? 0);
+}
+
+/** The commits whose parents were not fetched. */
+export function edgesOf(dir: string): Set<string> {
+  const shallow = join(dir, 'shallow');
+  return new Set(existsSync(shallow) ? readFileSync(shallow, 'latin1').match(/.+/g) : []);
 }
 
 /** A bare, shallow repository that holds some commits of one source. Whatever is lost from it is fetched again. */

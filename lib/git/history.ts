@@ -1,8 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { InvalidInput } from '../base/errors.ts';
 import { type ChangedFile, type Contribution, type History, type Span, TOO_LONG } from '../model/history.ts';
-import { Cache } from './cache.ts';
+import { Cache, edgesOf } from './cache.ts';
 import type { Caches } from './caches.ts';
 import { runGit } from './environment.ts';
 import { Unexplained } from './failure.ts';
@@ -88,8 +86,7 @@ class HistoryCache extends Cache {
     const options = ['-z', '-c', '--raw', '--root', '--no-abbrev', '--no-renames', '--ignore-submodules=none'];
     const { code, stdout } = await runGit(dir, ['log', ...options, `--format=${FORMAT}`, range, '--']);
     if (code !== 0) throw new Unexplained(`git could not read the history of ${this.source.url}`);
-    const shallow = join(dir, 'shallow');
-    const edges = new Set(existsSync(shallow) ? readFileSync(shallow, 'latin1').match(/.+/g) : []);
+    const edges = edgesOf(dir);
 
     const contributions: Contribution[] = [];
     const fields = String(stdout).split('\0');

@@ -1,7 +1,5 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { InvalidInput } from '../base/errors.ts';
-import { Cache, type CacheHost } from './cache.ts';
+import { Cache, type CacheHost, edgesOf } from './cache.ts';
 import { runGit } from './environment.ts';
 import { Unexplained } from './failure.ts';
 import type { Source } from './transport.ts';
@@ -81,8 +79,7 @@ export class MergeCache extends Cache {
   /** Finding some common ancestor is not enough: a nearer one may lie behind a commit whose parents were not fetched. */
   private async reachesFork(dir: string): Promise<boolean> {
     const { code, stdout } = await runGit(dir, ['rev-list', `${this.sides.base}...${this.sides.head}`]);
-    const file = join(dir, 'shallow');
-    const edge = new Set(existsSync(file) ? readFileSync(file, 'latin1').match(/.+/g) : []);
+    const edge = edgesOf(dir);
     return (
       code === 0 &&
       !String(stdout)

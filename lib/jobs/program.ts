@@ -22,7 +22,7 @@ const MAX_PENDING = 2 ** 20;
  * Runs one of a repository's programs, and returns its exit code. Its output goes to a file, not a pipe: if the runner
  * dies, the program must live to save its state. It stays in the runner's process group, so that it cannot be missed.
  */
-export async function runProgram(
+async function runProgram(
   session: Session,
   [program, ...args]: [string, ...string[]],
   { cwd, env, output }: Place,

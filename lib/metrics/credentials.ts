@@ -1,3 +1,4 @@
+import { basicAuth } from '../base/http.ts';
 import type { Connection, Credential } from '../model/analysis.ts';
 import type { Secrets } from '../model/secret.ts';
 
@@ -8,6 +9,5 @@ export async function reveal(credential: Credential, secrets: Secrets): Promise<
 export async function authorization({ username, password }: Connection, secrets: Secrets): Promise<[string, string][]> {
   if (!username || !password) return [];
   const user = typeof username === 'string' ? username : await secrets.read(username);
-  const login = `${user}:${await reveal(password, secrets)}`;
-  return [['authorization', `Basic ${Buffer.from(login).toString('base64')}`]];
+  return [['authorization', basicAuth({ username: user, password: await reveal(password, secrets) })]];
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { OwnAccess } from './access.ts';
 import type { Credits } from './authors.ts';
+import type { Schedule } from './crontab.ts';
 import type { CustomRun } from './custom-run.ts';
 import type { Hold, Removal, Strategy } from './definition.ts';
 import type { DriftSettings, Observation } from './drift.ts';
@@ -247,7 +248,7 @@ export interface ApplicationStatus {
   chains?: { id: string; blocks: ChainBlock[] }[] | undefined;
   paused?: Pause | undefined;
   /** The first time that its crontab names, and that has had no run. */
-  cron?: { crontab: string; next: number } | undefined;
+  cron?: Schedule | undefined;
   /** Why nothing can be deployed: the repository, grant or target is gone. */
   blocked?: string | undefined;
   /** Read it through `findingsOf`. */

@@ -15,7 +15,7 @@ export interface DriftSettings {
   heal?: { minWindow: number } | undefined;
 }
 
-export const IGNORE_DRIFT = 'pipecd.dev/ignore-drift-detection';
+const IGNORE_DRIFT = 'pipecd.dev/ignore-drift-detection';
 
 const IGNORED_FIELD = /^([^:#\s]+):([^:#\s]+):([^:#\s]*):([^#]+)#(.+)$/;
 

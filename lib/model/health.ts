@@ -1,8 +1,7 @@
 import * as z from 'zod';
 
 /** Best first. */
-export const HealthStatus = z.enum(['HEALTHY', 'SUSPENDED', 'UNKNOWN', 'PROGRESSING', 'UNHEALTHY']);
-export type HealthStatus = z.infer<typeof HealthStatus>;
+const HealthStatus = z.enum(['HEALTHY', 'SUSPENDED', 'UNKNOWN', 'PROGRESSING', 'UNHEALTHY']);
 
 export const Health = z.object({ status: HealthStatus, reason: z.string().optional() });
 export type Health = z.infer<typeof Health>;

@@ -1,6 +1,7 @@
 import { RE2JS } from 're2js';
 import * as z from 'zod';
 import { InvalidInput } from '../base/errors.ts';
+import { parseIfJson } from '../base/json.ts';
 import { isTaken } from './input-condition.ts';
 
 export const INPUT_TYPES = ['STRING', 'INT', 'BOOL', 'JSON', 'PASSWORD', 'ENUM'] as const;
@@ -24,22 +25,13 @@ export type Input = z.infer<typeof Input>;
 
 export const MAX_INPUT_LENGTH = 10_000;
 
-const isJson = (text: string): boolean => {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-};
-
 /** Why a value will not do. It is never quoted. */
 export function inputFault({ type, values = [], regex, json }: Input, value: string): string | undefined {
   if (value.includes('\0')) return 'must not hold a NUL character';
   if (type === 'INT' && !/^-?\d{1,15}$/.test(value)) return 'must be a whole number';
   if (type === 'BOOL' && !/^(true|false)$/.test(value)) return 'must be true or false';
   if (type === 'ENUM' && !values.includes(value)) return `must be one of ${values.join(', ')}`;
-  if ((type === 'JSON' || json) && !isJson(value)) return 'must be JSON';
+  if ((type === 'JSON' || json) && parseIfJson(value) === undefined) return 'must be JSON';
   if (regex && !RE2JS.compile(regex).matcher(value).find()) return `must match ${regex}`;
   return undefined;
 }

@@ -8,7 +8,7 @@ import type { KubernetesSettings, Pipelines, ServiceAccount } from './render.ts'
 
 const WAIT_TIMEOUT = 15 * MINUTE;
 
-export const UPDATE_STRATEGIES = ['fallback-on-replace', 'always-replace', 'skip'] as const;
+const UPDATE_STRATEGIES = ['fallback-on-replace', 'always-replace', 'skip'] as const;
 export type UpdateStrategy = (typeof UPDATE_STRATEGIES)[number];
 
 /** What a render needs to give its objects the meaning that they have to kapp. */

@@ -1,6 +1,6 @@
-import { RE2JS } from 're2js';
 import * as z from 'zod';
 import { HttpUrl } from '../base/http.ts';
+import { isRegex } from '../base/regex.ts';
 import type { ApplicationSpec, Commit } from './application.ts';
 import type { Position } from './kind.ts';
 import { Labels, Name } from './names.ts';
@@ -79,14 +79,6 @@ type WithUrlRef<Settings> = { [Key in keyof Settings]: Key extends 'url' ? UrlRe
 export type SinkSpec = { [Type in keyof SinkDocumentSpec]: WithUrlRef<NonNullable<SinkDocumentSpec[Type]>> };
 export type Sink = Resource<SinkSpec, Record<string, never>>;
 
-function isRegex(pattern: string): boolean {
-  try {
-    return !!RE2JS.compile(pattern);
-  } catch {
-    return false;
-  }
-}
-
 export const FilterRegex = z.string().min(1).max(1000).refine(isRegex, 'must be a regular expression in RE2 syntax');
 
 const Names = z.array(z.string().min(1).max(256)).max(1000).optional();
@@ -121,10 +113,10 @@ export const RouterSpec = z.strictObject({
 export type RouterSpec = z.infer<typeof RouterSpec>;
 export type Router = Resource<RouterSpec, { posted?: string | undefined; missing?: string[] }>;
 
-/** Sends the events of one application to one sink or, with none, to its git host as commit statuses. */
 /** What events are about: an application, or a resource that stands for several, as a fleet does. */
 export type Followed = Resource<Pick<ApplicationSpec, 'repository' | 'path' | 'target' | 'desired'>>;
 
+/** Sends the events of one application to one sink or, with none, to its git host as commit statuses. */
 export type Follower = Resource<
   {
     /** Of what it follows, unless that is an Application. */

@@ -1,10 +1,9 @@
-import type { Holdings } from './application.ts';
 import { type Authors, authorsSince, type Credits } from './authors.ts';
-import type { Health } from './health.ts';
 import type { Manifest } from './manifest.ts';
 import type { Labels } from './names.ts';
 import type { Resource } from './resource.ts';
 import type { Run } from './run.ts';
+import type { JobHoldings } from './test-job.ts';
 import type { Window } from './windows.ts';
 
 /** In the render of a service that a pipeline names: how it stands to what is promoted. */
@@ -142,7 +141,7 @@ export interface PipelineStatus {
   /** By `edgeKey`. */
   promotions: Record<string, Promotion>;
   /** What each JOB gate has on its target, by the id that it owns that under. */
-  jobs: Record<string, { holdings: Holdings; health: Health }>;
+  jobs: Record<string, JobHoldings>;
 }
 
 export type PipelineCommand =

@@ -64,8 +64,7 @@ export const GitHubApp = z.strictObject({
 });
 export type GitHubApp = z.infer<typeof GitHubApp>;
 
-export const SshAuth = z.strictObject({ privateKey: SecretRef, knownHosts: z.union([z.string().min(1), SecretRef]) });
-export type SshAuth = z.infer<typeof SshAuth>;
+const SshAuth = z.strictObject({ privateKey: SecretRef, knownHosts: z.union([z.string().min(1), SecretRef]) });
 
 export const Username = z.string().regex(/^[^:]+$/, 'must be a user name with no colon');
 

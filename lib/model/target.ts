@@ -6,6 +6,7 @@ import { Informer } from './drift.ts';
 import { isLoopback } from './loopback.ts';
 import { Name } from './names.ts';
 import type { Approvers } from './oversight.ts';
+import { Username } from './remote.ts';
 import type { Resource } from './resource.ts';
 import { SecretRef } from './secret.ts';
 import { TerraformTarget } from './terraform.ts';
@@ -15,10 +16,7 @@ const Eks = AwsRole.extend({ cluster: z.string().min(1), network: Network.option
 export type Eks = z.infer<typeof Eks>;
 
 const LOGIN = {
-  username: z
-    .string()
-    .regex(/^[^:]+$/, 'must be a user name with no colon')
-    .optional(),
+  username: Username.optional(),
   password: SecretRef.optional(),
   /** Allows any certificate and, for a repository, plain http. */
   insecure: z.boolean().optional(),

@@ -12,8 +12,8 @@ import type {
   TreeSource,
 } from '../model/surroundings.ts';
 import type { TreeEntry } from '../model/tree.ts';
-import { blaming, NeedsNetwork } from './faults.ts';
-import { retrying } from './fetch/context.ts';
+import { blaming } from './faults.ts';
+import { needsNetwork, retrying } from './fetch/context.ts';
 import { Budget } from './limits.ts';
 import { programFor, type Result, type Run, run } from './program.ts';
 import { SecretValues } from './secrets.ts';
@@ -123,6 +123,6 @@ export class Job {
   private sourcesFor(what: string, place: Place): Sources {
     const { sources, offline } = this.surroundings;
     if (sources && !offline) return sources;
-    throw new NeedsNetwork(new InvalidInput(`${what} would have to be fetched`, place).message);
+    throw needsNetwork(what, place);
   }
 }

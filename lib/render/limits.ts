@@ -1,10 +1,10 @@
 import { InvalidInput } from '../base/errors.ts';
 
-export const MAX_OBJECTS = 10_000;
+const MAX_OBJECTS = 10_000;
 export const MAX_RENDER_BYTES = 64 * 2 ** 20;
 /** The files given to Helm or Kustomize, once archives are unpacked and links followed. */
-export const MAX_INPUT_FILES = 10_000;
-export const MAX_INPUT_BYTES = 128 * 2 ** 20;
+const MAX_INPUT_FILES = 10_000;
+const MAX_INPUT_BYTES = 128 * 2 ** 20;
 
 /** Refuses an application as soon as it passes a limit, before the rest of it is read. */
 export class Budget {

@@ -1,6 +1,6 @@
+import { isSame } from '../base/digest.ts';
 import type { WebhookHost } from './host.ts';
 import { changeOf, commentOn, field, noPush, payloadOf, pushToEach } from './payload.ts';
-import { isSame } from './signature.ts';
 
 const BASIC = /^Basic +/i;
 const CHANGE = /^git\.pullrequest\.(created|updated|merged)$/;

@@ -1,7 +1,8 @@
+import { isSame } from '../base/digest.ts';
 import { readHubEvent } from './github.ts';
 import type { Headers, WebhookHost } from './host.ts';
 import { payloadText } from './payload.ts';
-import { hexSignature, isSame } from './signature.ts';
+import { hexSignature } from './signature.ts';
 
 const header = (headers: Headers, name: string) => headers[`x-forgejo-${name}`] ?? headers[`x-gitea-${name}`];
 

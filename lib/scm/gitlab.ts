@@ -1,8 +1,8 @@
 import { MINUTE, SECOND } from '../base/clock.ts';
+import { isSame } from '../base/digest.ts';
 import { signingKeyIn, webhookSignature } from '../base/standard-webhooks.ts';
 import type { WebhookHost, WebhookRequest } from './host.ts';
 import { changeOf, commentOn, field, noPush, pushTo } from './payload.ts';
-import { isSame } from './signature.ts';
 
 const CLOCK_TOLERANCE = 5 * MINUTE;
 

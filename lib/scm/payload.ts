@@ -1,3 +1,4 @@
+import { parseIfJson } from '../base/json.ts';
 import { childOf } from '../base/yaml/plain.ts';
 import type { Activity, WebhookRequest } from './host.ts';
 import { isReport } from './marker.ts';
@@ -13,11 +14,7 @@ export function payloadText({ headers, body }: WebhookRequest): string {
 
 /** Undefined if it is not JSON. */
 export function payloadOf(request: WebhookRequest): unknown {
-  try {
-    return JSON.parse(payloadText(request));
-  } catch {
-    return undefined;
-  }
+  return parseIfJson(payloadText(request));
 }
 
 export function field(payload: unknown, ...path: string[]): unknown {

@@ -1,9 +1,5 @@
-import { createHmac, hash, timingSafeEqual } from 'node:crypto';
-
-/** Compares digests, so that the time taken gives away neither the expected text nor its length. */
-export function isSame(given: string | undefined, expected: string): boolean {
-  return given !== undefined && timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', expected, 'buffer'));
-}
+import { createHmac } from 'node:crypto';
+import { isSame } from '../base/digest.ts';
 
 export function hexSignature(secret: string, signed: Buffer | string): string {
   return createHmac('sha256', secret).update(signed).digest('hex');

@@ -1,11 +1,12 @@
 import { InvalidInput } from '../base/errors.ts';
+import { basicAuth } from '../base/http.ts';
 import { DOCKER_HUB, registryHostOf } from '../model/image.ts';
 import { isLoopback } from '../model/loopback.ts';
 import type { Remote } from '../model/remote.ts';
 import type { Secrets } from '../model/secret.ts';
 import type { Fetched, Login } from '../model/surroundings.ts';
 import { type ChartRegistry, type EcrRegistry, ecrOf, type KubernetesTarget } from '../model/target.ts';
-import { basic, registryAuthorization, type Secret } from './credentials.ts';
+import { registryAuthorization, type Secret } from './credentials.ts';
 import { type Site, urlOf } from './download.ts';
 import { asTransient } from './patience.ts';
 
@@ -71,7 +72,7 @@ export async function signIn({ address, entry, authorization, local }: Server, s
   const login = entry && !authorization ? await loginFor(entry, services) : undefined;
   return {
     origin,
-    authorization: login ? basic(login) : authorization,
+    authorization: login ? basicAuth(login) : authorization,
     insecure: entry?.insecure,
     local: local || (!!entry && isLoopback(hostname)),
   };

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { InvalidInput } from '../base/errors.ts';
+import { basicAuth } from '../base/http.ts';
 import type { Config } from '../model/config.ts';
 import { registryHostOf } from '../model/image.ts';
 import type { Login } from '../model/surroundings.ts';
@@ -31,10 +32,6 @@ export function secretOf(name: string, { data }: Config): Secret {
   return { name, values: Object.fromEntries(Array.from(data, ([key, value]) => [key, text(value)])) };
 }
 
-export function basic({ username, password }: Login): string {
-  return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
-}
-
 function refuse({ name }: Secret, problem: string): never {
   throw new InvalidInput(`the Secret ${name} ${problem}`);
 }
@@ -53,7 +50,7 @@ export function loginOf(secret: Secret, others: string[] = []): Login | undefine
 /** The Authorization header that a Secret has for a web server. */
 export function webAuthorization(secret: Secret): string | undefined {
   const login = loginOf(secret, ['token']);
-  return secret.values.token ? `Bearer ${secret.values.token}` : login && basic(login);
+  return secret.values.token ? `Bearer ${secret.values.token}` : login && basicAuth(login);
 }
 
 /** The Authorization header that a Secret has for `HOST/NAME` in a registry. */
@@ -62,7 +59,7 @@ export function registryAuthorization(secret: Secret, path: string): string | un
   if (docker !== undefined) return fromDockerConfig(secret, docker, path);
   const login = loginOf(secret, ['token', 'hostname', DOCKER_CONFIG]);
   if (hostname && !covers(hostname, path)) return undefined;
-  return token ? `Bearer ${token}` : login && basic(login);
+  return token ? `Bearer ${token}` : login && basicAuth(login);
 }
 
 function fromDockerConfig(secret: Secret, text: string, path: string): string | undefined {
@@ -79,7 +76,7 @@ function fromDockerConfig(secret: Secret, text: string, path: string): string | 
   const { username = '', password, auth, registrytoken, identitytoken } = auths[closest ?? ''] ?? {};
   if (identitytoken) refuse(secret, 'has an identitytoken, which is not supported: give a username and password');
   if (registrytoken) return `Bearer ${registrytoken}`;
-  return password ? basic({ username, password }) : auth ? `Basic ${auth}` : undefined;
+  return password ? basicAuth({ username, password }) : auth ? `Basic ${auth}` : undefined;
 }
 
 /** `https://index.docker.io/v1/` and `docker.io` are one place. */

@@ -131,7 +131,7 @@ export class Table {
       ConsistentRead: true,
       FilterExpression: `sk ${comparison} :sk`,
       ExpressionAttributeValues: { ':sk': toAttribute(sk) },
-      ExclusiveStartKey: after && { pk: { S: after.pk }, sk: { S: after.sk } },
+      ExclusiveStartKey: after && encodeKey(after),
     });
     const { Items = [], LastEvaluatedKey } = await this.call('scan', { after }, () => this.client.send(command));
     return { items: Items.map(decode), last: LastEvaluatedKey && decode(LastEvaluatedKey) };

@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import semver from 'semver';
+import { basicAuth } from '../../lib/base/http.ts';
 import { configOf } from '../../lib/model/config.ts';
 import { parseImage } from '../../lib/model/image.ts';
 import { select } from '../../lib/model/selection.ts';
-import { basic, registryAuthorization, secretOf } from '../../lib/sources/credentials.ts';
+import { registryAuthorization, secretOf } from '../../lib/sources/credentials.ts';
 import { urlFault } from '../../lib/sources/download.ts';
 import { configMap, secret } from '../support/manifests.ts';
 import { attempt, filesOf, moved, PASSWORD, refusalOf } from './fixture.ts';
@@ -157,7 +158,7 @@ describe("a Secret's login for a registry", () => {
     ['one.example.com:5000/shop', undefined],
     ['ghcr.io.invalid/acme/shop', undefined],
   ])('from a Docker configuration, for %s, is that of %s', (path, user) => {
-    expect(headerOf({ '.dockerconfigjson': JSON.stringify({ auths }) }, path)).toBe(user && basic(login(user)));
+    expect(headerOf({ '.dockerconfigjson': JSON.stringify({ auths }) }, path)).toBe(user && basicAuth(login(user)));
   });
 
   test('keeps to its hostname', () => {
@@ -166,7 +167,7 @@ describe("a Secret's login for a registry", () => {
   });
 
   test('is the same from files with a BOM or a last line break', () => {
-    expect(headerOf({ username: '\ufeffme\n', password: `${PASSWORD}\r\n` }, 'ghcr.io/a')).toBe(basic(login('me')));
+    expect(headerOf({ username: '\ufeffme\n', password: `${PASSWORD}\r\n` }, 'ghcr.io/a')).toBe(basicAuth(login('me')));
   });
 
   test.each([

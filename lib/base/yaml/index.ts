@@ -4,7 +4,7 @@ import { MAX_FILE_BYTES } from './limits.ts';
 import { type LineFinder, lineAt, lineFinder } from './lines.ts';
 import { parseYaml } from './parse.ts';
 
-export { MAX_ALIAS_CHARACTERS, MAX_ALIAS_VALUES, MAX_DEPTH, MAX_FILE_BYTES } from './limits.ts';
+export { MAX_DEPTH, MAX_FILE_BYTES } from './limits.ts';
 export { writeYaml } from './write.ts';
 
 export interface YamlDocument {

@@ -1,6 +1,6 @@
-import { clip } from '../../base/text.ts';
 import { fingerprint } from '../../base/digest.ts';
 import { InvalidInput, isForeseen, messageOf, type Place } from '../../base/errors.ts';
+import { clip } from '../../base/text.ts';
 import type { Listed } from '../../dialects/catalogue.ts';
 import { readDefinition } from '../../dialects/index.ts';
 import type { Reading } from '../../dialects/plural/reading.ts';

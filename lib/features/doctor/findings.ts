@@ -1,7 +1,7 @@
 import { SECOND } from '../../base/clock.ts';
 import { count } from '../../base/collections.ts';
 import { messageOf } from '../../base/errors.ts';
-import { clip } from '../../engine/slice.ts';
+import { clip } from '../../base/text.ts';
 import type { Finding } from '../../model/checkup.ts';
 import type { SecretRef, Secrets } from '../../model/secret.ts';
 

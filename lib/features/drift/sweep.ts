@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { count, some } from '../../base/collections.ts';
 import { fingerprint } from '../../base/digest.ts';
 import { Conflict, isForeseen } from '../../base/errors.ts';
-import { clip } from '../../engine/slice.ts';
+import { clip } from '../../base/text.ts';
 import type { Application, Command } from '../../model/application.ts';
 import { type Change, withoutValues } from '../../model/change.ts';
 import type { Inspection, Observation } from '../../model/drift.ts';

@@ -1,4 +1,4 @@
-import { clip } from '../../engine/slice.ts';
+import { clip } from '../../base/text.ts';
 import {
   type ChangeOutcome,
   type Event,

@@ -1,6 +1,6 @@
 import { formatDuration } from '../../base/duration.ts';
 import { isForeseen } from '../../base/errors.ts';
-import { clip } from '../../engine/slice.ts';
+import { clip } from '../../base/text.ts';
 import { scheduleAt } from '../../model/crontab.ts';
 import type { Kind, Turn } from '../../model/kind.ts';
 import { alertFacts, type Monitor } from '../../model/monitor.ts';

@@ -1,5 +1,5 @@
 import { fingerprint } from '../../base/digest.ts';
-import { clip } from '../../engine/slice.ts';
+import { clip } from '../../base/text.ts';
 import type { Turn } from '../../model/kind.ts';
 import {
   type Act,

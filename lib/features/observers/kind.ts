@@ -1,7 +1,7 @@
 import { SECOND } from '../../base/clock.ts';
 import { fingerprint } from '../../base/digest.ts';
 import { isForeseen } from '../../base/errors.ts';
-import { clip } from '../../engine/slice.ts';
+import { clip } from '../../base/text.ts';
 import { scheduleAt } from '../../model/crontab.ts';
 import type { Kind, Reconciled, Turn } from '../../model/kind.ts';
 import type { Act, Observer, ObserverStatus } from '../../model/observer.ts';

@@ -1,6 +1,6 @@
 import { DAY, MINUTE, SECOND } from '../../base/clock.ts';
 import { InvalidInput, NotFound, Unavailable } from '../../base/errors.ts';
-import { clip } from '../../engine/slice.ts';
+import { clip } from '../../base/text.ts';
 import type { Kind, Reconciled, Turn } from '../../model/kind.ts';
 import {
   hasFinished,

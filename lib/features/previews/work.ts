@@ -1,7 +1,7 @@
 import { MINUTE } from '../../base/clock.ts';
 import { fingerprint } from '../../base/digest.ts';
 import { InvalidInput, Unavailable } from '../../base/errors.ts';
-import { clip } from '../../engine/slice.ts';
+import { clip } from '../../base/text.ts';
 import type { Application } from '../../model/application.ts';
 import type { Turn } from '../../model/kind.ts';
 import {

@@ -2,7 +2,7 @@ import { MINUTE } from '../../base/clock.ts';
 import { some } from '../../base/collections.ts';
 import { InvalidInput } from '../../base/errors.ts';
 import { filterAsync } from '../../base/filter.ts';
-import { clip } from '../../engine/slice.ts';
+import { clip } from '../../base/text.ts';
 import type { Application } from '../../model/application.ts';
 import { APPLIED } from '../../model/applied.ts';
 import { folderOf } from '../../model/patterns.ts';

@@ -1,8 +1,9 @@
 import { DAY, HOUR, MINUTE, timestamp } from '../../base/clock.ts';
 import { fingerprint } from '../../base/digest.ts';
 import { Unavailable } from '../../base/errors.ts';
+import { clip } from '../../base/text.ts';
 import { Runner, recordingBy, stageRuns } from '../../engine/run.ts';
-import { clip, plainContext } from '../../engine/slice.ts';
+import { plainContext } from '../../engine/slice.ts';
 import type { Turn } from '../../model/kind.ts';
 import {
   authorsCrossing,

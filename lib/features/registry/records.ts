@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import { groupBy } from '../../base/collections.ts';
 import { InvalidInput, isForeseen } from '../../base/errors.ts';
 import { MASK } from '../../base/mask.ts';
+import { clip } from '../../base/text.ts';
 import { childOf, isMap } from '../../base/yaml/plain.ts';
 import { readDeclaration } from '../../dialects/davit.ts';
 import type { Filed } from '../../dialects/filed.ts';
@@ -14,7 +15,6 @@ import { checkBindings, ownAccessOf } from '../../dialects/plural/own-access.ts'
 import { Awaited } from '../../dialects/plural/resolver.ts';
 import { namesSecret, resolveScmConnection } from '../../dialects/plural/scm-connection.ts';
 import { SHARED_KINDS } from '../../dialects/plural/states.ts';
-import { clip } from '../../engine/slice.ts';
 import { OPERATOR_DOCUMENTS } from '../../model/applied.ts';
 import type { Credits } from '../../model/authors.ts';
 import { Labels } from '../../model/names.ts';

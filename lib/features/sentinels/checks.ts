@@ -3,7 +3,7 @@ import { count, some } from '../../base/collections.ts';
 import { fingerprint } from '../../base/digest.ts';
 import { formatDuration } from '../../base/duration.ts';
 import { InvalidInput, isForeseen } from '../../base/errors.ts';
-import { clip } from '../../engine/slice.ts';
+import { clip } from '../../base/text.ts';
 import { newApplicationStatus } from '../../model/application.ts';
 import { keyOf } from '../../model/manifest.ts';
 import { grantFault } from '../../model/scope.ts';

@@ -1,6 +1,6 @@
 import { parseXml, XmlElement } from '@rgrove/parse-xml';
 import { InvalidInput } from '../../base/errors.ts';
-import { clip } from '../../engine/slice.ts';
+import { clip } from '../../base/text.ts';
 import type { TestReport } from '../../model/sentinel.ts';
 
 /** A driver gives no more of a log than this, so one of this size has been cut short. */

@@ -1,7 +1,8 @@
 import { DAY, HOUR, SECOND } from '../../base/clock.ts';
 import { isForeseen } from '../../base/errors.ts';
+import { clip } from '../../base/text.ts';
 import { recordingBy } from '../../engine/run.ts';
-import { clip, plainContext, type RunContext, StageSlice } from '../../engine/slice.ts';
+import { plainContext, type RunContext, StageSlice } from '../../engine/slice.ts';
 import type { Turn } from '../../model/kind.ts';
 import { SYSTEM } from '../../model/resource.ts';
 import type { StageRun } from '../../model/run.ts';

@@ -4,7 +4,7 @@ import { createGzip } from 'node:zlib';
 import { pack } from 'tar-stream';
 import { DAY, MINUTE, SECOND } from '../../base/clock.ts';
 import { InvalidInput, isForeseen, Unavailable, Unpublished } from '../../base/errors.ts';
-import { clip } from '../../engine/slice.ts';
+import { clip } from '../../base/text.ts';
 import type { Kind } from '../../model/kind.ts';
 import type { FetchedSuite, SuiteSource, TestSuite } from '../../model/test-suite.ts';
 import type { Tree } from '../../model/tree.ts';

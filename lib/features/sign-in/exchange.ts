@@ -3,7 +3,7 @@ import { CLOCK_TOLERANCE } from '../../access/issuers.ts';
 import { SECOND } from '../../base/clock.ts';
 import { fingerprint } from '../../base/digest.ts';
 import { Conflict, Forbidden, InvalidInput } from '../../base/errors.ts';
-import { clip } from '../../engine/slice.ts';
+import { clip } from '../../base/text.ts';
 import type { Claims } from '../../model/claims-like.ts';
 import { isCalled, PERMISSIONS } from '../../model/principal.ts';
 import {

@@ -38,7 +38,7 @@ export function keptValueOf({ value, pattern }: Generated, before: Before, secre
 }
 
 /** What a text has where a pattern has its stand-ins; undefined if it does not fit. */
-export function randomPartsOf(text: string, pattern: string): string[] | undefined {
+function randomPartsOf(text: string, pattern: string): string[] | undefined {
   const [first = '', ...rest] = pattern.split(RANDOM);
   if (rest.length === 0 || !text.startsWith(first)) return undefined;
   const parts: string[] = [];

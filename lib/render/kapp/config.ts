@@ -1,6 +1,6 @@
-import { RE2JS } from 're2js';
 import * as z from 'zod';
 import { InvalidInput } from '../../base/errors.ts';
+import { isRegex } from '../../base/regex.ts';
 import { type Source, validate } from '../../base/validate.ts';
 import { readYaml } from '../../base/yaml/index.ts';
 import { isMap } from '../../base/yaml/plain.ts';
@@ -18,13 +18,7 @@ const list = <T extends z.ZodType>(item: T) => z.array(item).default([]);
 const refused = (why: string) => z.never({ error: `is not supported: ${why}` }).optional();
 const Flag = z.boolean().default(false);
 
-const Expression = z.string().refine((source) => {
-  try {
-    return !!RE2JS.compile(source);
-  } catch {
-    return false;
-  }
-}, 'must be a regular expression');
+const Expression = z.string().refine(isRegex, 'must be a regular expression');
 
 const RebasePattern = z
   .array(z.union([...STEPS, z.strictObject({ regex: Expression })]))

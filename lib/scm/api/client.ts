@@ -1,8 +1,9 @@
+import { clip } from '../../base/text.ts';
 import { GitBranch } from '../../model/remote.ts';
 import type { GitHost, ScmClient } from '../../model/scm.ts';
 import { isReport, markerOf } from '../marker.ts';
 import { type Dialect, writeReport } from '../markup/index.ts';
-import { clip, oneLine } from '../markup/text.ts';
+import { oneLine } from '../markup/text.ts';
 import { NOBODY, type Operations } from './host.ts';
 import { Refused } from './rest.ts';
 

@@ -2,9 +2,11 @@ import * as z from 'zod';
 import { SECOND } from '../../base/clock.ts';
 import { fingerprint } from '../../base/digest.ts';
 import { InvalidInput } from '../../base/errors.ts';
+import { basicAuth } from '../../base/http.ts';
+import { clip } from '../../base/text.ts';
 import type { CommitStatus, NewPullRequest, ScmClient, ScmComment } from '../../model/scm.ts';
 import type { Dialect } from '../markup/index.ts';
-import { clip, oneLine } from '../markup/text.ts';
+import { oneLine } from '../markup/text.ts';
 import type { Paging, Rest } from './rest.ts';
 import type { Site } from './site.ts';
 
@@ -56,8 +58,7 @@ export interface HostApi {
 
 export const bearer = ({ token }: Credentials) => `Bearer ${token}`;
 
-export const basic = ({ username = '', token }: Credentials) =>
-  `Basic ${Buffer.from(`${username}:${token}`).toString('base64')}`;
+export const basic = ({ username = '', token }: Credentials) => basicAuth({ username, password: token });
 
 /** Git needs some user name with an access token, and these stand in for one. Any other is a person's. */
 export function basicForPerson(credentials: Credentials): string {

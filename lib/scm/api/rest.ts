@@ -2,9 +2,11 @@ import type * as z from 'zod';
 import { type Clock, SECOND } from '../../base/clock.ts';
 import { InvalidInput, NotFound, Unavailable } from '../../base/errors.ts';
 import { type HttpResponse, send } from '../../base/http.ts';
+import { parseIfJson } from '../../base/json.ts';
 import { masker } from '../../base/mask.ts';
+import { clip } from '../../base/text.ts';
 import { RateLimited } from '../../model/scm.ts';
-import { clip, oneLine } from '../markup/text.ts';
+import { oneLine } from '../markup/text.ts';
 import { field } from '../payload.ts';
 import { retryTime } from './rate-limit.ts';
 
@@ -118,7 +120,7 @@ export class Rest {
       timeout: TIMEOUT,
       maxBytes: MAX_BYTES,
     });
-    const json = parse(response.body);
+    const json = parseIfJson(response.body);
     // Azure DevOps answers a wrong token with 203 and a sign-in page.
     if (response.status < 300 && response.status !== 203) return { headers: response.headers, json };
     const reason = clip(oneLine(masker(secretsIn(authorization))(reasonIn(json))), 300);
@@ -149,14 +151,6 @@ export class Rest {
       status < 400 ? `${message}: check the token, and that the repository has not moved` : message,
       status,
     );
-  }
-}
-
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }
 

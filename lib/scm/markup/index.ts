@@ -1,7 +1,8 @@
+import { clip } from '../../base/text.ts';
 import type { Block, Line, Report, Section } from '../../model/scm.ts';
 import { fit, type Piece, paragraphs, pieceOf, sizeOf } from './fit.ts';
 import { HTML, MARKDOWN, TABLE_CELL, writeLine } from './line.ts';
-import { clip, visible } from './text.ts';
+import { visible } from './text.ts';
 
 export interface Dialect {
   /** Whether `<details>` folds. Other hosts show the tag as text. */

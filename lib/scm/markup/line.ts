@@ -1,5 +1,6 @@
+import { clip } from '../../base/text.ts';
 import type { Line, Span } from '../../model/scm.ts';
-import { clip, oneLine } from './text.ts';
+import { oneLine } from './text.ts';
 
 // Hosts find mentions, references and URLs in the text that is left after parsing, so a backslash stops none of them. All
 // leave code alone. A word is therefore either so plain that it means nothing to any host, or it is written as code.

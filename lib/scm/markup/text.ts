@@ -15,8 +15,3 @@ export function visible(text: string): string {
 export function oneLine(text: string): string {
   return visible(text).replace(/\s+/g, ' ').trim();
 }
-
-/** At most `most` UTF-16 units, with no character cut in two. */
-export function clip(text: string, most: number): string {
-  return text.length <= most ? text : `${text.slice(0, Math.max(most - 1, 0)).replace(/\p{Cs}$/u, '')}…`;
-}

@@ -1,3 +1,4 @@
+import { clip } from '../../../base/text.ts';
 import type { Health } from '../../../model/health.ts';
 import type { Manifest } from '../../../model/manifest.ts';
 
@@ -44,7 +45,7 @@ export function describe({ type, status, reason, message }: Condition): string {
 
 export function withMessage(summary: string, message: string | undefined): string {
   const text = message ? `${summary}: ${message.trim().replace(/\s+/g, ' ')}` : summary;
-  return text.length > LONGEST_MESSAGE ? `${text.slice(0, LONGEST_MESSAGE)}…` : text;
+  return clip(text, LONGEST_MESSAGE);
 }
 
 /** Whether a status that names the generation it describes is behind `generation`. Some controllers write a string. */

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { InvalidInput } from '../../../base/errors.ts';
+import { clip } from '../../../base/text.ts';
 import { MentionId, type Notice, type SinkSpec, slackId } from '../../../model/notify.ts';
 import type { Mention } from '../../../model/notify-events.ts';
-import { clip } from '../../../scm/markup/text.ts';
 import type { NotifyServices } from '../services.ts';
 import { factsOf } from './facts.ts';
 import { postJson } from './post.ts';

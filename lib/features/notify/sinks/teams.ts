@@ -1,5 +1,5 @@
+import { clip } from '../../../base/text.ts';
 import type { Notice } from '../../../model/notify.ts';
-import { clip } from '../../../scm/markup/text.ts';
 import { factsOf } from './facts.ts';
 
 /** A TextBlock and a FactSet read Markdown. A TextRun does not. */

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { Unavailable } from '../../../base/errors.ts';
+import { basicAuth } from '../../../base/http.ts';
 import type { ServiceNow } from '../../../model/automation.ts';
 import { joinUrl } from '../../../scm/api/site.ts';
-import { basic } from '../../../sources/credentials.ts';
 import { type Authority, callJson } from './authority.ts';
 
 const STATES = { New: -5, Assess: -4, Authorize: -3, Scheduled: -2, Implement: -1, Review: 0, Closed: 3, Canceled: 4 };
@@ -26,7 +26,7 @@ export function serviceNowAuthority(
   password: string,
 ): Authority {
   async function call<T>(method: string, path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
-    const login: [string, string] = ['authorization', basic({ username, password })];
+    const login: [string, string] = ['authorization', basicAuth({ username, password })];
     const { status, json } = await callJson(method, joinUrl(url, 'api/sn_chg_rest/change') + path, body, [login]);
     if (status >= 300) throw new Unavailable(`ServiceNow answered a ${method} of a change request with ${status}`);
     const { data } = z.object({ result: schema }).safeParse(json);
