@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { sha256 } from '../base/digest.ts';
 import { InvalidInput } from '../base/errors.ts';
+import { clip } from '../base/text.ts';
 import type { Change } from '../model/change.ts';
 import type { Assignment, SavedPlan } from '../model/job.ts';
 import { commandLineOf, hasReadOnlyPlan, type Program, type Steps } from '../model/stack.ts';
@@ -117,7 +118,7 @@ export class Cycle {
   private itemsOf(changes: Change[]): string[] {
     const later = this.steps.afterApply.map((program) => this.bench.session.mask(`run ${commandLineOf(program)}`));
     const all = [...changes.map(lineOf), ...later];
-    const items = all.slice(0, MAX_ITEMS).map((item) => item.slice(0, 200));
+    const items = all.slice(0, MAX_ITEMS).map((item) => clip(item, 200));
     if (all.length > MAX_ITEMS) items.push(`and ${all.length - MAX_ITEMS} more, which "davit diff" lists`);
     return items;
   }

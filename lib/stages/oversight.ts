@@ -1,3 +1,4 @@
+import { clip } from '../base/text.ts';
 import type { Delivery } from '../model/driver.ts';
 import { commandsOf } from '../model/own-commands.ts';
 import { maskerOf } from '../model/render.ts';
@@ -16,6 +17,8 @@ export const targetApprovalStage: Stage<Delivery> = {
   async execute(slice, _options, { oversight, cause, digest, load }) {
     const render = digest === undefined ? undefined : await load(digest);
     const commands = render && cause !== 'unlock' ? commandsOf(render, cause === 'delete').map(maskerOf(render)) : [];
+    const items = commands.slice(0, MAX_ITEMS).map((command) => clip(`run ${command}`, 300));
+    if (commands.length > MAX_ITEMS) items.push(`and ${commands.length - MAX_ITEMS} more`);
     const short = digest?.slice(0, 12);
     const deeds: Record<string, string> = {
       delete: 'delete the application and its objects',
@@ -26,7 +29,7 @@ export const targetApprovalStage: Stage<Delivery> = {
       ...oversight?.demands.approval,
       subject: `${cause} ${digest}`,
       summary: `${deeds[cause] ?? `deploy the render ${short}`} (its target requires approval)`,
-      items: commands.slice(0, MAX_ITEMS).map((command) => `run ${command}`.slice(0, 300)),
+      items,
     };
     return slice.approved(request) ? done : awaitApproval;
   },

@@ -1,3 +1,4 @@
+import { clip } from '../base/text.ts';
 import { onlyLooks } from '../model/application.ts';
 import type { Delivery, TerraformGoal } from '../model/driver.ts';
 import { hasJob } from '../model/job.ts';
@@ -75,7 +76,7 @@ export const customRunStage: Stage<Delivery> = {
       ...programs.map((program) => `run ${commandLineOf(program)}`),
       ...inputs.map((input) => `with ${input}`),
     ];
-    const items = lines.map((line) => maskerOf(render)(line).slice(0, 300));
+    const items = lines.map((line) => clip(maskerOf(render)(line), 300));
     if (approval && !slice.approved({ subject: digest, summary: `run ${name}`, items })) return awaitApproval;
     return delivery.terraform.custom(slice, await goalOf(delivery, digest, 'deploy'));
   },
