@@ -111,7 +111,7 @@ export async function checkDeletable(services: Services, application: Applicatio
   const parts = [spec, childOf(spec, 'template'), childOf(spec, 'service')];
   if (parts.some((part) => childOf(part, 'protect') === true))
     throw new Conflict(`${kind} ${name} is protected: take protect out of its document first`);
-  if (owner === ownerOf(APPLIED_DOCUMENTS) && ['GlobalService', 'ManagedNamespace'].includes(kind))
+  if (owner === ownerOf(APPLIED_DOCUMENTS) && FLEET_KINDS.some((each) => each === kind))
     throw new InvalidInput(
       `this is one application of the ${kind} ${name}: delete that, or list its cluster in ignoreClusters`,
     );

@@ -1,8 +1,14 @@
 import { InvalidInput } from '../../base/errors.ts';
 import { Terraform } from '../../drivers/terraform/index.ts';
 import { Runner, stageRuns } from '../../engine/run.ts';
-import type { Application, Deployment, Release } from '../../model/application.ts';
-import { givesUp, isBackground, onlyLooks } from '../../model/application.ts';
+import {
+  type Application,
+  type Deployment,
+  givesUp,
+  isBackground,
+  onlyLooks,
+  type Release,
+} from '../../model/application.ts';
 import type { Delivery } from '../../model/driver.ts';
 import type { Turn } from '../../model/kind.ts';
 import { maskerOf, type Render } from '../../model/render.ts';

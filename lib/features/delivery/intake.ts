@@ -1,5 +1,12 @@
-import type { Application, Order, Release } from '../../model/application.ts';
-import { appliedRenderOf, givesUp, isBackground, runsOf } from '../../model/application.ts';
+import {
+  type Application,
+  appliedRenderOf,
+  givesUp,
+  isBackground,
+  type Order,
+  type Release,
+  runsOf,
+} from '../../model/application.ts';
 import { APPLIED } from '../../model/applied.ts';
 import type { Turn } from '../../model/kind.ts';
 import { SYSTEM } from '../../model/resource.ts';

@@ -2,6 +2,7 @@ import type { Application, Deployment, Holdings, Order } from '../../model/appli
 import { keyOf, type ObjectRef } from '../../model/manifest.ts';
 import { SYSTEM } from '../../model/resource.ts';
 import type { Services } from '../services.ts';
+import { isFreeToHeal } from './observation.ts';
 
 /** A worker that has lost its lease cannot put right what it wrote, so it asks as anyone else would. */
 export async function reportLateWrite(
@@ -17,11 +18,10 @@ export async function reportLateWrite(
   }));
 }
 
-/** As for any self-heal, what a failed run left in place is a person's to settle first. */
-export function isRepairDue({ spec, status }: Application): boolean {
-  const held = status.paused || status.blocked || status.active || status.queued || status.holdings.unsettled;
+export function isRepairDue(application: Application): boolean {
+  const { spec, status } = application;
   const observing = status.observed && !status.observed.writable;
-  return !!status.holdings.lateWrites && !!spec.desired && !spec.problem && !held && !observing;
+  return !!status.holdings.lateWrites && !!spec.desired && isFreeToHeal(application) && !observing;
 }
 
 /** A self-heal that makes the objects that were written late as the last success has them, and touches no other. */

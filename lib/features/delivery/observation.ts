@@ -49,12 +49,18 @@ export function relapsesOf({ status: { last, observed } }: Application): number 
   return last?.heals && (observed?.at ?? 0) - last.finishedAt < RELAPSE ? last.heals : 0;
 }
 
-/** When to restore the last success, if that is called for. What a failed run left in place is a person's to settle. */
+/** What a failed run left in place is a person's to settle first. */
+export function isFreeToHeal({ spec, status }: Application): boolean {
+  const held = status.paused || status.blocked || status.active || status.queued || status.holdings.unsettled;
+  return !held && !spec.problem;
+}
+
+/** When to restore the last success, if that is called for. */
 export function healAt(application: Application): number | undefined {
   const { spec, status } = application;
   const heal = spec.desired?.drift?.heal;
-  const held = status.paused || status.blocked || status.active || status.queued || status.holdings.unsettled;
-  if (!heal || held || spec.problem || !status.last || !findingsOf(application).observed?.healable) return undefined;
+  if (!heal || !isFreeToHeal(application) || !status.last || !findingsOf(application).observed?.healable)
+    return undefined;
   const relapses = relapsesOf(application);
   const backoff = relapses && Math.min(Math.max(heal.minWindow, LEAST_BACKOFF) * 2 ** (relapses - 1), MOST_BACKOFF);
   return status.last.finishedAt + Math.max(heal.minWindow, backoff);

@@ -54,7 +54,7 @@ export function settingFrom(
   repository: Repository | undefined,
   target: Target | undefined,
 ): Setting {
-  // Only an administrator can apply a document, and so it may use the whole of any target.
+  // An applied document is the operator's, and so it may use the whole of any target.
   const applied = spec.repository === APPLIED;
   const grants: Grant[] = applied && spec.target ? [{ target: spec.target, mode: 'deploy' }] : [];
   const grant = (repository ? grantsFor(repository.spec, spec.file, labels) : grants).find(
