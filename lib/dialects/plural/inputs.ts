@@ -1,18 +1,9 @@
-import { RE2JS } from 're2js';
 import * as z from 'zod';
+import { isRegex } from '../../base/regex.ts';
 import { INPUT_TYPES, type Input, inputFault, OPERATIONS } from '../../model/inputs.ts';
 import { Word } from './stack-schema.ts';
 
-const Pattern = z
-  .string()
-  .max(1000)
-  .refine((text) => {
-    try {
-      return RE2JS.compile(text);
-    } catch {
-      return false;
-    }
-  }, 'must be a regular expression');
+const Pattern = z.string().max(1000).refine(isRegex, 'must be a regular expression');
 
 /** Plural's own objects, which are named by text. */
 const AS_TEXT = ['CLUSTER', 'PROJECT', 'GROUP', 'USER', 'FLOW'] as const;
