@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { HttpUrl } from '../../base/http.ts';
 import { toJson } from '../../base/json.ts';
-import { compileRegex } from '../../base/regex.ts';
+import { compileRegex, isRegex } from '../../base/regex.ts';
 import { validate } from '../../base/validate.ts';
 import { nextTimeOf } from '../../model/crontab.ts';
 import { parseImage } from '../../model/image.ts';
@@ -29,15 +29,7 @@ const Pattern = z
   .string()
   .min(1)
   .max(500)
-  .refine(compiles, 'must be a regular expression, with no lookaround or backreference');
-
-function compiles(pattern: string): boolean {
-  try {
-    return !!compileRegex(pattern);
-  } catch {
-    return false;
-  }
-}
+  .refine(isRegex, 'must be a regular expression, with no lookaround or backreference');
 
 const ImageUrl = z
   .string()
