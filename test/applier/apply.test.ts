@@ -26,13 +26,17 @@ test('one bad manifest among several changes nothing, and an unknown field is ba
   expect(result.reason).toMatch(/Deployment\.apps \S+\/web: .*spec\.replica.*not declared/);
   expect(result.stages).toHaveLength(1);
   expect(davit.writes()).toEqual([]);
+
+  const costly = deployment('web');
+  costly.spec.template.spec.containers[0].resources = { requests: { cpu: '500 m' } };
+  expect((await davit.attempt('web', [costly])).reason).toMatch(/^Deployment\.apps \S+\/web: quantities must match/);
 });
 
 test('a kind that the cluster lacks is named before anything changes', async () => {
   const davit = await startDavit();
   const result = await davit.attempt('web', [configMap('web'), widget('absent.test', 'w')]);
 
-  expect(result.reason).toContain('does not serve the kind Widget in absent.test/v1');
+  expect(result.reason).toContain('does not serve the kind Widget in absent.test/v1. Install its');
   expect(davit.writes()).toEqual([]);
 });
 

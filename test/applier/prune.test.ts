@@ -21,8 +21,9 @@ const gone = (davit, name) => eventually(() => expect(davit.app(name)).rejects.t
 test('what git drops is deleted only with prune, then or later', async () => {
   const davit = await startDavit();
   await davit.deploy('web', [configMap('a'), configMap('b')]);
-  await davit.deploy('web', [configMap('a')]);
+  const { id } = await davit.deploy('web', [configMap('a')]);
   expect(deletions(davit)).toEqual([]);
+  expect(await davit.logs(id)).toContain(`kept since prune is off: ConfigMap ${davit.ns}/b`);
 
   await davit.deploy('web', [configMap('a')], PRUNE);
 

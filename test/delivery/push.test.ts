@@ -100,7 +100,7 @@ test('autoCreateNamespace creates the namespace, and without it nothing is appli
   const without = await davit.attempt('web', objects, { kubernetes: { input: { namespace } } });
   expect(without).toMatchObject({
     status: 'FAILURE',
-    reason: expect.stringContaining(`namespaces "${namespace}" not found`),
+    reason: expect.stringMatching(`^namespaces "${namespace}" not found: [^;]*autoCreateNamespace[^;]*$`),
   });
 
   await davit.deploy('web', objects, { kubernetes: { input: { namespace, autoCreateNamespace: true } } });

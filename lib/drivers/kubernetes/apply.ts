@@ -6,7 +6,7 @@ import { awaitApproval, done, failed, type Outcome, type Slice } from '../../mod
 import { type Gating, gatingOf, nextBatch, rankOfObject } from './batches.ts';
 import { type ConsentState, deletionsIn, mayDelete } from './consent.ts';
 import { Hooks } from './hooks.ts';
-import { leftoversOf } from './leftovers.ts';
+import { leftoversOf, unprunedOf } from './leftovers.ts';
 import { missingNamespace } from './namespace.ts';
 import { isFoundation } from './order.ts';
 import { removeAndOutlast, removeInOrder } from './ordered-removal.ts';
@@ -159,6 +159,9 @@ export class Applier {
       action === 'shared' ? `${address.key} ${why}` : [],
     );
     for (const note of [...shared, ...faults.map(({ message }) => message)]) slice.log(`Left as it is: ${note}`);
+    const unpruned = unprunedOf(session, goal, state);
+    if (unpruned.length > 0)
+      slice.log(`No longer in the manifests, and kept since prune is off: ${some(unpruned, 5, ', ')}`);
     const going = await removeInOrder(session, slice, leftovers, goal.rollback ? 0 : healthTimeoutOf(goal, slice));
     if (going) return going;
 
@@ -193,5 +196,6 @@ function isDying({ live }: Wanted): boolean {
 }
 
 function failureOf(faults: Fault[]): Outcome | undefined {
-  return faults.length > 0 ? failed(some(faults.map(({ message }) => message).sort(), 3, '; ')) : undefined;
+  const messages = [...new Set(faults.map(({ message }) => message))].sort();
+  return messages.length > 0 ? failed(some(messages, 3, '; ')) : undefined;
 }

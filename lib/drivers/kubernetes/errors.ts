@@ -9,6 +9,11 @@ interface Status {
 const IMMUTABLE =
   /immutable|may not change once set|updates to .* are forbidden|may not change fields|cannot change roleRef/;
 
+const NO_NAMESPACE = /^namespaces "[\w-]+" not found$/;
+
+/** What the server says of its own workings before it comes to the fault. */
+const PREAMBLE = /^failed to (create typed patch object \(.*?\)|convert new object .*? object to \S+ Kind=\w+): /;
+
 /** The object's field owners are recorded in a version that its definition has dropped, which blocks every apply. */
 export const RETIRED_VERSION = 'request to convert CR to an invalid group/version';
 
@@ -31,8 +36,11 @@ export class KubeError extends InvalidInput {
     secret: boolean,
   ) {
     const said = status.message ?? `HTTP ${code}`;
+    // A missing namespace is one fault, however many objects are for it.
     super(
-      `${subject}: ${secret ? withoutValues(code, status) : said.replace(/^failed to create typed patch object \(.*?\): /, '')}`,
+      NO_NAMESPACE.test(said)
+        ? `${said}: create it, add it to the manifests, or in a PipeCD file set autoCreateNamespace`
+        : `${subject}: ${secret ? withoutValues(code, status) : said.replace(PREAMBLE, '')}`,
     );
     const causes = status.details?.causes ?? [];
     this.immutable = code === 422 && causes.some(({ message = '' }) => IMMUTABLE.test(message));
@@ -68,7 +76,7 @@ export function unlessForbidden<T>(reading: Promise<T>): Promise<T | undefined> 
 
 /** Validators and webhooks echo a Secret's values, so only field paths and fixed words are kept of what they say. */
 function withoutValues(code: number, { reason, message = '', details }: Status): string {
-  const denied = /User "[^"]*" cannot \w+ resource "secrets"[\w" ]*|namespaces "[\w-]+" not found/.exec(message)?.[0];
+  const denied = /User "[^"]*" cannot \w+ resource "secrets"[\w" ]*/.exec(message)?.[0];
   const fields = [
     ...(details?.causes ?? []).map(({ field, reason: why, message: text = '' }) =>
       field ? `${field} (${IMMUTABLE.test(text) ? 'immutable' : why})` : '',

@@ -32,3 +32,10 @@ export async function leftoversOf(session: Session, goal: Goal, state: Survey): 
   };
   return planRemovals(session, rollback ? 'rollback' : 'prune', candidates, staying);
 }
+
+/** The keys of what git has dropped, if the goal does not prune. */
+export function unprunedOf({ inventory }: Session, goal: Goal, { wanted }: Survey): string[] {
+  if (goal.prune || goal.rollback || goal.variant || goal.only) return [];
+  const keys = new Set([...wanted.map(({ address }) => address.key), ...keptVersions(inventory, wanted)]);
+  return inventory.all().flatMap(([key, { variant, hook }]) => (keys.has(key) || variant || hook ? [] : key));
+}

@@ -24,7 +24,7 @@ export function mayBeServedLater({ policy: { external, sequence, order } }: Rend
 }
 
 export function notServed({ manifest }: RenderedObject): string {
-  return `${keyOf(refOf(manifest))}: the cluster does not serve the kind ${manifest.kind} in ${manifest.apiVersion}`;
+  return `${keyOf(refOf(manifest))}: the cluster does not serve the kind ${manifest.kind} in ${manifest.apiVersion}. Install its CustomResourceDefinition, or correct the apiVersion`;
 }
 
 /** Finds what cannot be written before anything is, and remembers it for the length of a slice. */
