@@ -58,7 +58,7 @@ test.each([
   [
     'head is live: configmaps/settings is not as in git',
     ['late writes'],
-    'revert,freeze=45@stage:cluster:PATCH:configmaps/settings:1',
+    'revert,freeze=100@stage:cluster:PATCH:configmaps/settings:1',
   ],
   ['head is live: the end of the work did not come', ['due index'], 'sync,drop@webhook:bus:send:Repository:1'],
   ['one writer: a write of Application/', ['table fence'], 'rollback,freeze=100@stage:table:putIf:Application:2'],

@@ -55,7 +55,14 @@ async function play(world, { scenario, faults }: Schedule) {
     ledger: await ledgerOf(world),
     lostRunner: struck.some(({ kind, place }) => kind.startsWith('kill') && place.startsWith('runner:')),
   });
-  return { violations, points, struck, recoveryMs: timeline.now() - saboteur.calmSince, realMs: Date.now() - began, witness };
+  return {
+    violations,
+    points,
+    struck,
+    recoveryMs: timeline.now() - saboteur.calmSince,
+    realMs: Date.now() - began,
+    witness,
+  };
 }
 
 /** The last deployment, once it has ended, no worker or message is held up, and no resource has work left. */

@@ -80,13 +80,11 @@ async function replay(lab, schedule: Schedule) {
 async function campaign(lab, { scenario: scenarios, seed, count, 'mixtures-only': mixturesOnly }) {
   const results = [];
   const run = async (schedule: Schedule) => {
-    const { witness: _, ...result } = await lab
-      .run(schedule)
-      .catch((error) => ({
-        violations: [`the scenario broke off: ${error.stack}`],
-        points: [],
-        struck: [],
-      }));
+    const { witness: _, ...result } = await lab.run(schedule).catch((error) => ({
+      violations: [`the scenario broke off: ${error.stack}`],
+      points: [],
+      struck: [],
+    }));
     if (result.violations.length > 0)
       console.log([`FAILED --replay ${formatSchedule(schedule)}`, ...result.violations].join('\n  '));
     results.push({ ...schedule, ...result, points: undefined });

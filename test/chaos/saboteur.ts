@@ -1,6 +1,7 @@
 import { SECOND } from '../../lib/base/clock.ts';
 import { answerTheDead, isWrite } from '../support/calls.ts';
 import type { Point } from './campaign.ts';
+import type { Worker } from './functions.ts';
 import { type Fault, placeOf } from './schedule.ts';
 
 const LEASE = 30 * SECOND;
@@ -25,7 +26,7 @@ export class Saboteur {
   private faults: Fault[] | undefined;
   private readonly counts = new Map<string, number>();
   private readonly outages = new Map<string, { kind: string; left: number }>();
-  private readonly overlaps = new Set<{ worker; from: number; left: number }>();
+  private readonly overlaps = new Map<Worker, { from: number; left: number }>();
 
   constructor(private readonly timeline) {}
 
@@ -103,8 +104,9 @@ export class Saboteur {
         await freeze(amount * SECOND + 1);
         return go();
       case 'overlap':
-        this.overlaps.add({ worker, from: timeline.now() + LEASE, left: amount });
+        this.overlaps.set(worker, { from: timeline.now() + LEASE, left: amount });
         await freeze(LONGEST_OVERLAP);
+        this.overlaps.delete(worker);
         return go();
       case 'lost':
         await Promise.allSettled([go()]);
@@ -126,11 +128,11 @@ export class Saboteur {
 
   /** The worker that is about to write waits while the woken one does what it will. */
   private async wakeOverlapping() {
-    for (const overlap of this.overlaps) {
+    for (const [worker, overlap] of this.overlaps) {
       if (this.timeline.now() < overlap.from || --overlap.left > 0) continue;
-      this.overlaps.delete(overlap);
-      overlap.worker.thaw();
-      await overlap.worker.still();
+      this.overlaps.delete(worker);
+      worker.thaw();
+      await worker.still();
     }
   }
 }

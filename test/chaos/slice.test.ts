@@ -13,7 +13,7 @@ afterAll(() => lab.close());
 test.each([
   [
     'what a replaced worker updates and creates is put back',
-    'revert,freeze=45@stage:cluster:PATCH:configmaps/settings:1',
+    'revert,freeze=100@stage:cluster:PATCH:configmaps/settings:1',
   ],
   ['what a replaced worker deletes is put back', 'revert,freeze=100@stage:cluster:DELETE:configmaps/only-v1:1'],
   [
