@@ -65,6 +65,8 @@ export class Table {
 
   /** For items that need no condition: their content never changes, or any writer's will do. */
   async put(item: Item): Promise<void> {
+    // Before it joins a batch, where it would fail the writes of other callers.
+    checkSize(item);
     await this.call('put', item, () => this.write(item));
   }
 
@@ -74,6 +76,7 @@ export class Table {
 
   /** False if the condition does not hold. */
   async putIf(item: Item, [attribute, comparison, value]: Condition): Promise<boolean> {
+    checkSize(item);
     // The SDK repeats a write whose answer was lost. The write's id keeps that from reading as a lost race.
     const write = randomUUID();
     const command = new PutItemCommand({
@@ -202,10 +205,13 @@ function encodeKey({ pk, sk }: Key): Attributes {
   return { pk: { S: pk }, sk: { S: sk } };
 }
 
-function encode(item: Item): Attributes {
+function checkSize(item: Item): void {
   if (Buffer.byteLength(String(item.body)) > MAX_BODY_BYTES) {
     throw new InvalidInput(`${item.pk} is too large to store: the limit is ${MAX_BODY_BYTES} bytes`);
   }
+}
+
+function encode(item: Item): Attributes {
   const attributes: Attributes = { format: toAttribute(FORMAT) };
   for (const [name, value] of Object.entries(item)) {
     if (value !== undefined) attributes[name] = toAttribute(value);

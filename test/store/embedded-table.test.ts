@@ -64,3 +64,14 @@ test('a query leaves no iterator open, whether it reads to the end or stops at i
   await eventually(() => expect(closed).toHaveBeenCalledTimes(iterators.mock.calls.length));
   expect(iterators).toHaveBeenCalled();
 });
+
+test('an item that is too large fails its own write, and none that is made with it', async () => {
+  const table = await open();
+  const large = { pk: 'large', sk: 'a', body: 'x'.repeat(400_000) };
+  const [refused, stored] = await Promise.allSettled([table.put(large), table.put({ ...KEY, body: 'small' })]);
+  expect(refused.reason.message).toContain('large is too large to store');
+  expect(stored.status).toBe('fulfilled');
+  expect((await table.get(KEY)).body).toBe('small');
+  await expect(table.putIf(large, ['version', '=', 0])).rejects.toThrow('too large to store');
+  expect(await table.get(large)).toBeUndefined();
+});
