@@ -1,6 +1,6 @@
 import { Client } from '../lib/api/client.ts';
 import { InvalidInput } from '../lib/base/errors.ts';
-import { isLoopback } from '../lib/model/loopback.ts';
+import { isExposedHttp } from '../lib/model/loopback.ts';
 import { sendRequest } from './http.ts';
 import { Logins } from './logins.ts';
 
@@ -16,7 +16,7 @@ export function addressOf(given: string | undefined, env: NodeJS.ProcessEnv = pr
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
     throw new InvalidInput(`${what} must look like https://HOST or http://127.0.0.1:PORT`);
   }
-  if (url.protocol === 'http:' && !isLoopback(url.hostname)) {
+  if (isExposedHttp(url)) {
     throw new InvalidInput(`${what} must be https, unless it is on this machine: http would expose the token`);
   }
   return url.href.replace(/\/+$/, '');

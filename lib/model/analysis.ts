@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { HttpUrl } from '../base/http.ts';
 import { AwsRole } from './aws.ts';
+import { isExposedHttp } from './loopback.ts';
 import { SecretRef } from './secret.ts';
 
 const Prometheus = z
@@ -21,7 +22,7 @@ const Loki = Prometheus.safeExtend({
 const DATADOG_SITE = /^([a-z0-9-]+\.)+[a-z]+$/;
 
 /** One over which keys can be sent. */
-export const KeyedUrl = HttpUrl.regex(/^(https:|http:\/\/(127\.0\.0\.1|localhost)(:|\/|$))/, 'must be an https URL');
+export const KeyedUrl = HttpUrl.refine((url) => !isExposedHttp(url), 'must be an https URL');
 
 export const DatadogAddress = z
   .string()

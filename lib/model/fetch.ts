@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { addressFault } from '../base/http.ts';
 import { parseImage } from './image.ts';
-import { isLoopback } from './loopback.ts';
+import { isExposedHttp } from './loopback.ts';
 import { ancestryOf } from './patterns.ts';
 import { GitBranch, GitUrl } from './remote.ts';
 import { Selection } from './selection.ts';
@@ -44,7 +44,6 @@ const GitAddress = reachable(
 );
 
 const isWebUrl = (text: string): boolean => /^https?:\/\/[^/@]+(\/|$)/i.test(text) && URL.canParse(text);
-const isEncrypted = (url: string): boolean => /^https:/i.test(url) || isLoopback(URL.parse(url)?.hostname ?? '');
 
 const Reference = reachable((text) => URL.parse(`https://${parseImage(text)?.host}`)?.hostname).refine(
   parseImage,
@@ -101,7 +100,7 @@ const Http = z
     secretRef: ConfigLink.optional(),
     subPath: InnerPath.optional(),
   })
-  .refine(({ url, sha256, secretRef }) => isEncrypted(url) || (sha256 && !secretRef), {
+  .refine(({ url, sha256, secretRef }) => !isExposedHttp(url) || (sha256 && !secretRef), {
     path: ['url'],
     error: 'must use https, unless the fetch has a sha256 and no secretRef',
   });

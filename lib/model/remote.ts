@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isLoopback } from './loopback.ts';
+import { isExposedHttp } from './loopback.ts';
 import { SecretRef } from './secret.ts';
 
 export interface GitAddress {
@@ -25,7 +25,7 @@ export function parseGitUrl(url: string): GitAddress | { problem: string } {
   const parsed =
     HOST.test(host) && !/[\s\p{Cc}?#\\]/u.test(url) && URL.parse(`${scheme === 'http' ? scheme : 'https'}://${host}`);
   if (!parsed) return { problem: 'must be https://HOST/PATH, ssh://USER@HOST/PATH or USER@HOST:PATH' };
-  if (scheme === 'http' && !isLoopback(parsed.hostname)) {
+  if (isExposedHttp(parsed)) {
     return { problem: 'must use https: plain http is for loopback only' };
   }
   return { scheme: scheme as GitAddress['scheme'], hostname: parsed.hostname, port: parsed.port };

@@ -3,7 +3,7 @@ import { Forbidden } from '../base/errors.ts';
 import { HttpUrl } from '../base/http.ts';
 import { Span } from '../base/span.ts';
 import { areLike, type Claims, ClaimsLike } from './claims-like.ts';
-import { isLoopback } from './loopback.ts';
+import { isExposedHttp } from './loopback.ts';
 import type { Identity } from './principal.ts';
 import { type Resource, SYSTEM } from './resource.ts';
 import { SecretRef } from './secret.ts';
@@ -25,10 +25,10 @@ export const UserName = z
 /** ASCII alone, since other letters may look like these, or become these in lower case. */
 export const Email = UserName.regex(/^[^@]+@[^@]+$/, 'must be an email address').toLowerCase();
 
-export const ProviderUrl = HttpUrl.refine((text) => {
-  const url = URL.parse(text);
-  return url?.protocol !== 'http:' || isLoopback(url.hostname);
-}, 'must use https: plain http is for loopback only');
+export const ProviderUrl = HttpUrl.refine(
+  (url) => !isExposedHttp(url),
+  'must use https: plain http is for loopback only',
+);
 
 export const Issuer = ProviderUrl.regex(/^[^?#]*$/, 'must have no query or fragment');
 

@@ -3,7 +3,7 @@ import { Duration } from '../base/duration.ts';
 import { AnalysisProviders } from './analysis.ts';
 import { AwsRole, Network, type Relay } from './aws.ts';
 import { Informer } from './drift.ts';
-import { isLoopback } from './loopback.ts';
+import { isExposedHttp } from './loopback.ts';
 import { Name } from './names.ts';
 import type { Approvers } from './oversight.ts';
 import { Username } from './remote.ts';
@@ -33,10 +33,7 @@ const ChartRepository = z
     ...LOGIN,
   })
   .refine(({ username, password }) => !username === !password, BOTH_OR_NEITHER)
-  .refine(
-    ({ address, insecure }) => insecure || !/^http:/i.test(address) || isLoopback(URL.parse(address)?.hostname ?? ''),
-    'needs an https address, or insecure: true',
-  );
+  .refine(({ address, insecure }) => insecure || !isExposedHttp(address), 'needs an https address, or insecure: true');
 export type ChartRepository = z.infer<typeof ChartRepository>;
 
 const ChartRegistry = z

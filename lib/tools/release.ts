@@ -6,10 +6,10 @@ import { execa } from 'execa';
 import { MINUTE } from '../base/clock.ts';
 import { codeOf, InvalidInput, messageOf, Unavailable } from '../base/errors.ts';
 import { notInstalled } from '../base/exec.ts';
+import { isExposedHttp } from '../model/loopback.ts';
 import type { Release, Tool } from './catalogue.ts';
 
 const GO_ARCHITECTURES: Partial<Record<NodeJS.Architecture, string>> = { x64: 'amd64', arm64: 'arm64' };
-const LOOPBACK = ['127.0.0.1', 'localhost', '[::1]'];
 
 /** The maker's build for one kind of machine, if there is one. */
 export function releaseFor(
@@ -59,7 +59,7 @@ export async function downloadRelease(release: Release, destination: string, scr
 export function mirrored(url: string, setting = process.env.DAVIT_TOOLS_MIRROR): string {
   if (!setting) return url;
   const mirror = URL.parse(setting);
-  const secure = mirror?.protocol === 'https:' || (mirror?.protocol === 'http:' && LOOPBACK.includes(mirror.hostname));
+  const secure = mirror && /^https?:$/.test(mirror.protocol) && !isExposedHttp(mirror);
   if (!secure || mirror.href !== mirror.origin + mirror.pathname) {
     throw new InvalidInput('DAVIT_TOOLS_MIRROR must be an https URL (or http on loopback) with no login or query');
   }

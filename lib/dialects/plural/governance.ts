@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { HttpUrl } from '../../base/http.ts';
 import type { GovernanceSpec } from '../../model/automation.ts';
+import { isExposedHttp } from '../../model/loopback.ts';
 import { Name } from '../../model/names.ts';
 import { Username } from '../../model/remote.ts';
 import { Reconciliation } from './common.ts';
@@ -9,10 +10,7 @@ import { Reference, SecretKeySelector } from './references.ts';
 import { at, faultAt, type PluralKind } from './resolver.ts';
 
 const ServiceNow = z.strictObject({
-  url: HttpUrl.refine(
-    (url) => /^(https:|http:\/\/(localhost|127\.[\d.]+)([:/]|$))/.test(url),
-    'must use https, since it is sent a password',
-  ),
+  url: HttpUrl.refine((url) => !isExposedHttp(url), 'must use https, since it is sent a password'),
   username: Username,
   passwordSecretKeyRef: SecretKeySelector,
   secretNamespace: z.string().optional(),
