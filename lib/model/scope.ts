@@ -1,4 +1,4 @@
-import { CRD, definedKindOf, groupKindOf, type Manifest, NAMESPACE, type ObjectRef } from './manifest.ts';
+import { CRD, definedKindOf, groupKindOf, type Manifest, NAMESPACE, type ObjectRef, refOf } from './manifest.ts';
 
 const CLUSTER_SCOPED: Record<string, string[]> = {
   '': ['Namespace', 'Node', 'PersistentVolume'],
@@ -28,6 +28,21 @@ export function clusterScopedKinds(manifests: Manifest[]): Set<string> {
     ),
     ...manifests.filter((each) => groupKindOf(each) === CRD && each.spec?.scope === 'Cluster').map(definedKindOf),
   ]);
+}
+
+/** A copy in the given namespace, or in none. */
+export function inNamespace(manifest: Manifest, namespace: string | undefined): Manifest {
+  const { namespace: _own, ...metadata } = manifest.metadata;
+  return { ...manifest, metadata: namespace === undefined ? metadata : { ...metadata, namespace } };
+}
+
+/** Where an object will be: in the application's namespace if it has one, or else in its own, or else in `default`. */
+export function placedRefOf(manifest: Manifest, clusterScoped: Set<string>, namespace: string | undefined): ObjectRef {
+  const global = clusterScoped.has(groupKindOf(manifest));
+  return {
+    ...refOf(manifest),
+    namespace: global ? undefined : (namespace ?? manifest.metadata.namespace ?? 'default'),
+  };
 }
 
 /** One namespace that an application creates, has to itself, and cannot leave. It renders files that nobody has merged. */

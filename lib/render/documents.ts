@@ -7,7 +7,7 @@ import { policyOf } from '../model/policy.ts';
 import type { RenderedObject } from '../model/render.ts';
 import { isSecret } from '../model/secret-values.ts';
 import { isKappConfig } from './kapp/index.ts';
-import { CIPHERTEXT, isCustom, MARK } from './sops/ciphertext.ts';
+import { CIPHERTEXT, MARK, operatorMayDecrypt } from './sops/ciphertext.ts';
 
 /** An object, and where it came from. */
 export interface Sourced extends RenderedObject {
@@ -36,7 +36,7 @@ export function objectsIn(
     .flatMap((document) => flatten(document.value, (path) => document.placeOf(path)))
     .flatMap(({ value, placeOf }): Sourced[] => {
       if (kapp && isKappConfig(value)) return [{ manifest: value as Manifest, file, policy: {}, placeOf }];
-      if (marked && !isCustom(value.apiVersion)) refuseCiphertext(toJson(value), placeOf);
+      if (marked && !operatorMayDecrypt(value.apiVersion)) refuseCiphertext(toJson(value), placeOf);
       const manifest = checked(value, placeOf);
       const encoded = Object.values((isSecret(manifest) ? manifest.data : manifest.binaryData) ?? {});
       for (const each of encoded) refuseCiphertext(Buffer.from(String(each), 'base64').toString('latin1'), placeOf);

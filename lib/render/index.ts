@@ -1,9 +1,9 @@
 import { InvalidInput, Unavailable } from '../base/errors.ts';
 import { masker } from '../base/mask.ts';
 import type { Definition } from '../model/definition.ts';
-import { groupKindOf, keyOf, refOf } from '../model/manifest.ts';
+import { groupKindOf, keyOf } from '../model/manifest.ts';
 import type { Render, RenderedObject } from '../model/render.ts';
-import { clusterScopedKinds, grantFault } from '../model/scope.ts';
+import { clusterScopedKinds, grantFault, inNamespace, placedRefOf } from '../model/scope.ts';
 import type { Surroundings } from '../model/surroundings.ts';
 import { checkPipeline } from '../model/variants/check.ts';
 import { runSteps } from './chain.ts';
@@ -84,9 +84,8 @@ function placed(sourced: Sourced[], settings: Render['settings'], namespaces: st
   return sourced.map((object): RenderedObject => {
     const { manifest, placeOf, ...rest } = object;
     const global = clusterScoped.has(groupKindOf(manifest));
-    const { namespace: own, ...metadata } = manifest.metadata;
-    const namespace = global ? undefined : (settings.namespace ?? own);
-    const ref = { ...refOf(manifest), namespace: global ? undefined : (namespace ?? 'default') };
+    const namespace = global ? undefined : (settings.namespace ?? manifest.metadata.namespace);
+    const ref = placedRefOf(manifest, clusterScoped, settings.namespace);
     const key = keyOf(ref);
 
     const first = seen
@@ -98,7 +97,7 @@ function placed(sourced: Sourced[], settings: Render['settings'], namespaces: st
       : grantFault(namespaces, ref);
     if (fault) throw new InvalidInput(`${key} ${fault}`, placeOf(['metadata', 'name']));
     seen.set(key, [...(seen.get(key) ?? []), object]);
-    return { manifest: { ...manifest, metadata: namespace ? { ...metadata, namespace } : metadata }, ...rest };
+    return { manifest: inNamespace(manifest, namespace || undefined), ...rest };
   });
 }
 

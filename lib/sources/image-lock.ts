@@ -3,24 +3,14 @@ import * as z from 'zod';
 import { validate } from '../base/validate.ts';
 import { readYaml, writeYaml } from '../base/yaml/index.ts';
 import { parseImage } from '../model/image.ts';
+import { imagesLockOf } from '../model/images-lock.ts';
 import type { Registry } from './registry.ts';
 
 export const IMAGE_LOCK = '.imgpkg/images.yml';
 const MAX_IMAGES = 1000;
 
-const ImagesLock = z.strictObject({
-  apiVersion: z.literal('imgpkg.carvel.dev/v1alpha1'),
-  kind: z.literal('ImagesLock'),
-  images: z
-    .array(
-      z.strictObject({
-        image: z.string().refine((image) => parseImage(image)?.digest, 'must name an image by its digest'),
-        annotations: z.record(z.string(), z.string()).optional(),
-      }),
-    )
-    .max(MAX_IMAGES)
-    .default([]),
-});
+const Pinned = z.string().refine((image) => parseImage(image)?.digest, 'must name an image by its digest');
+const ImagesLock = imagesLockOf(Pinned, MAX_IMAGES);
 
 /**
  * A bundle's image lock, pointing at the bundle's own repository if every image has been copied there. `imgpkg copy`

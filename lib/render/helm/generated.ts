@@ -1,7 +1,7 @@
 import { groupBy } from '../../base/collections.ts';
 import { isMap } from '../../base/yaml/plain.ts';
-import { groupKindOf, keyOf, type Manifest, type ObjectRef, refOf } from '../../model/manifest.ts';
-import { clusterScopedKinds, grantFault } from '../../model/scope.ts';
+import { keyOf, type Manifest, type ObjectRef } from '../../model/manifest.ts';
+import { clusterScopedKinds, grantFault, placedRefOf } from '../../model/scope.ts';
 import { isSecret, withDataOnly } from '../../model/secret-values.ts';
 import type { ChartObject } from '../../model/surroundings.ts';
 import type { Sourced } from '../documents.ts';
@@ -33,12 +33,8 @@ export async function keepGenerated(
   exact = true,
 ): Promise<(Sourced & ChartObject)[]> {
   const clusterScoped = clusterScopedKinds(objects.map(({ manifest }) => manifest));
-  const refIn = (manifest: Manifest): ObjectRef => ({
-    ...refOf(manifest),
-    namespace: clusterScoped.has(groupKindOf(manifest))
-      ? undefined
-      : (job.definition.settings.namespace ?? manifest.metadata.namespace ?? 'default'),
-  });
+  const refIn = (manifest: Manifest): ObjectRef =>
+    placedRefOf(manifest, clusterScoped, job.definition.settings.namespace);
   const keyIn = ({ manifest }: { manifest: Manifest }): string => keyOf(refIn(manifest));
   const probes = groupBy(probe, keyIn);
   const previous = groupBy<ChartObject, string>((await job.surroundings.previous?.())?.objects ?? [], keyIn);

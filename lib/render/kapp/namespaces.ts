@@ -1,7 +1,7 @@
 import { InvalidInput } from '../../base/errors.ts';
 import type { KappSettings } from '../../model/kapp.ts';
 import { groupKindOf, keyOf, refOf } from '../../model/manifest.ts';
-import { clusterScopedKinds } from '../../model/scope.ts';
+import { clusterScopedKinds, inNamespace } from '../../model/scope.ts';
 import type { Sourced } from '../documents.ts';
 
 /** Gives each object its namespace: its own or the default, then `intoNs`, then what `mapNs` makes of that. */
@@ -10,9 +10,8 @@ export function inNamespaces(objects: Sourced[], { defaultNamespace, intoNs, map
   const mapping = new Map(mapNs);
   return objects.map((object) => {
     const { manifest } = object;
-    const { namespace: own, ...metadata } = manifest.metadata;
-    if (clusterScoped.has(groupKindOf(manifest))) return { ...object, manifest: { ...manifest, metadata } };
-    const from = intoNs ?? own ?? defaultNamespace;
+    if (clusterScoped.has(groupKindOf(manifest))) return { ...object, manifest: inNamespace(manifest, undefined) };
+    const from = intoNs ?? manifest.metadata.namespace ?? defaultNamespace;
     const namespace = mapping.size > 0 ? mapping.get(from) : from;
     if (!namespace) {
       throw new InvalidInput(
@@ -20,6 +19,6 @@ export function inNamespaces(objects: Sourced[], { defaultNamespace, intoNs, map
         object.placeOf(['metadata', 'namespace']),
       );
     }
-    return { ...object, manifest: { ...manifest, metadata: { ...metadata, namespace } } };
+    return { ...object, manifest: inNamespace(manifest, namespace) };
   });
 }

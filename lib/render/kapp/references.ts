@@ -26,6 +26,7 @@ const together = (...all: Partial<Fields>[]): Fields => ({
 });
 
 const EITHER = { ConfigMap: ['configMapRef.name'], Secret: ['secretRef.name'] };
+/** Unlike `configReferencesOf`, this is kapp's list: it has pull secrets, and its order is part of a render's digest. */
 const POD = together(
   within(['containers.*.env.*.valueFrom', 'initContainers.*.env.*.valueFrom'], {
     ConfigMap: ['configMapKeyRef.name'],

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { validate } from '../../base/validate.ts';
 import type { YamlDocument } from '../../base/yaml/index.ts';
 import { childOf } from '../../base/yaml/plain.ts';
+import { IMGPKG_API, imagesLockOf } from '../../model/images-lock.ts';
 import { Selection } from '../../model/selection.ts';
 
 export const KBLD_API = 'kbld.k14s.io/v1alpha1';
@@ -33,13 +34,7 @@ const Config = z.strictObject({
   searchRules: z.unknown().optional(),
 });
 
-const ImagesLock = z.strictObject({
-  apiVersion: z.string(),
-  kind: z.string(),
-  images: z
-    .array(z.strictObject({ image: z.string(), annotations: z.record(z.string(), z.string()).optional() }))
-    .default([]),
-});
+const ImagesLock = imagesLockOf(z.string());
 
 /** The overrides that a document gives kbld, in its order. A configuration that builds or pushes is refused. */
 export function overridesIn(document: YamlDocument, at: PropertyKey[] = []): Override[] {
@@ -47,7 +42,7 @@ export function overridesIn(document: YamlDocument, at: PropertyKey[] = []): Ove
   const [apiVersion, kind, items] = ['apiVersion', 'kind', 'items'].map((key) => childOf(value, key));
   if (Array.isArray(items)) return items.flatMap((_, index) => overridesIn(document, [...at, 'items', index]));
   if (apiVersion === KBLD_API) return validate(Config, document, { at }).overrides;
-  if (apiVersion !== 'imgpkg.carvel.dev/v1alpha1' || kind !== 'ImagesLock') return [];
+  if (apiVersion !== IMGPKG_API || kind !== 'ImagesLock') return [];
   return validate(ImagesLock, document, { at }).images.map(({ image, annotations }) => ({
     image: annotations?.['kbld.carvel.dev/id'],
     newImage: image,

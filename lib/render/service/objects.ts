@@ -1,7 +1,7 @@
 import { InvalidInput } from '../../base/errors.ts';
 import { groupKindOf, keyOf, NAMESPACE, refOf } from '../../model/manifest.ts';
 import type { Policy } from '../../model/policy.ts';
-import { clusterScopedKinds, OUTSIDE_NAMESPACE } from '../../model/scope.ts';
+import { clusterScopedKinds, inNamespace, OUTSIDE_NAMESPACE } from '../../model/scope.ts';
 import type { Step } from '../../model/steps.ts';
 import type { Sourced } from '../documents.ts';
 
@@ -13,12 +13,12 @@ export function joined(parts: Sourced[][], { namespace: home, enforceNamespace }
   const keyIn = ({ manifest }: Sourced): string => keyOf(refOf(manifest));
   const place = (object: Sourced): Sourced => {
     const { manifest } = object;
-    const { namespace: own = home, ...metadata } = manifest.metadata;
+    const { namespace: own = home } = manifest.metadata;
     const global = clusterScoped.has(groupKindOf(manifest));
     if (global && enforceNamespace)
       throw new InvalidInput(`${keyIn(object)} ${OUTSIDE_NAMESPACE}`, object.placeOf(['kind']));
     const namespace = enforceNamespace ? home : own;
-    return { ...object, manifest: { ...manifest, metadata: global ? metadata : { ...metadata, namespace } } };
+    return { ...object, manifest: inNamespace(manifest, global ? undefined : namespace) };
   };
   return parts.reduce((earlier, part) => {
     const objects = part

@@ -7,7 +7,7 @@ export const MARK = 'ENC[AES256_GCM,';
 /** Asks Davit to decrypt a custom resource, which otherwise reaches the cluster as it is. */
 export const DECRYPT_ANNOTATION = 'davit.dev/decrypt';
 
-/** Only for one of these can there be an operator that decrypts it. */
-export function isCustom(apiVersion: unknown): boolean {
+/** Narrower than being a custom resource: no operator decrypts a kind under k8s.io, or one with a malformed group. */
+export function operatorMayDecrypt(apiVersion: unknown): boolean {
   return typeof apiVersion === 'string' && /^[a-z\d-]+\.[a-z\d.-]+(?<!\.k8s\.io)\/\w+$/.test(apiVersion);
 }

@@ -4,7 +4,7 @@ import { toJson } from '../../base/json.ts';
 import { validate } from '../../base/validate.ts';
 import { childOf, isMap, type PlainMap, setKey } from '../../base/yaml/plain.ts';
 import { documentsIn } from '../output.ts';
-import { DECRYPT_ANNOTATION, isCustom, MARK } from './ciphertext.ts';
+import { DECRYPT_ANNOTATION, MARK, operatorMayDecrypt } from './ciphertext.ts';
 
 const Text = z.union([z.string(), z.number().transform(String)]);
 const keys = <Shape extends z.ZodRawShape>(shape: Shape) =>
@@ -74,7 +74,7 @@ function metadataIn(value: unknown, file: string): Metadata {
 }
 
 function isForOperator(apiVersion: unknown, text: string): boolean {
-  return isCustom(apiVersion) && !text.includes(DECRYPT_ANNOTATION);
+  return operatorMayDecrypt(apiVersion) && !text.includes(DECRYPT_ANNOTATION);
 }
 
 /** Each document of one file repeats its metadata. Files may have been joined since. */
