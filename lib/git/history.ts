@@ -1,4 +1,5 @@
 import { InvalidInput } from '../base/errors.ts';
+import { oncePer } from '../base/once.ts';
 import { type ChangedFile, type Contribution, type History, type Span, TOO_LONG } from '../model/history.ts';
 import { Cache, edgesOf } from './cache.ts';
 import type { Caches } from './caches.ts';
@@ -26,12 +27,8 @@ interface Version {
 /** The history that leads to a commit. `name` is a ref that brings it, if the host may not give it by its id. */
 export function historyOf(caches: Caches, { url, auth }: Source, id: string, name = id, nesting = 0): History {
   const spans = new Map<string | undefined, Promise<Span>>();
-  return (from) => {
-    const span = spans.get(from) ?? new HistoryCache(caches, { url, auth }, { id, name }, nesting).since(from);
-    spans.set(from, span);
-    span.catch(() => spans.delete(from));
-    return span;
-  };
+  return (from) =>
+    oncePer(spans, from, () => new HistoryCache(caches, { url, auth }, { id, name }, nesting).since(from));
 }
 
 /** It has a folder of its own, since a shallower fetch by anyone else would cut its history short. */

@@ -1,4 +1,5 @@
 import type { Clock } from '../base/clock.ts';
+import { oncePer } from '../base/once.ts';
 
 /** Remembers each answer of `load` for `ms`. Callers that overlap share one load, and a failure is not remembered. */
 export function cached<Key, Value>(
@@ -6,14 +7,14 @@ export function cached<Key, Value>(
   ms: number,
   load: (key: Key) => Promise<Value>,
 ): (key: Key) => Promise<Value> {
-  const entries = new Map<string, { until: number; value: Promise<Value> }>();
+  const values = new Map<string, Promise<Value>>();
+  const expiries = new Map<string, number>();
   return (key) => {
     const id = JSON.stringify(key);
-    const known = entries.get(id);
-    if (known && clock.now() < known.until) return known.value;
-    const entry = { until: clock.now() + ms, value: load(key) };
-    entries.set(id, entry);
-    entry.value.catch(() => entries.get(id) === entry && entries.delete(id));
-    return entry.value;
+    if (clock.now() >= (expiries.get(id) ?? 0)) values.delete(id);
+    return oncePer(values, id, () => {
+      expiries.set(id, clock.now() + ms);
+      return load(key);
+    });
   };
 }

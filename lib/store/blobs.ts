@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { sha256 } from '../base/digest.ts';
 import type { FaultHook } from '../base/fault.ts';
 import { fromJson, toJson } from '../base/json.ts';
+import { oncePer } from '../base/once.ts';
 import { FORMAT } from '../model/resource.ts';
 import type { Bucket } from './bucket.ts';
 import { checkFormat } from './format.ts';
@@ -43,9 +44,7 @@ export class Blobs {
   async get<T>(ref: BlobRef): Promise<T> {
     const cached = this.cache.get(ref);
     if (cached) return cached.value as T;
-    const fetched = this.fetching.get(ref) ?? this.fetch(ref).finally(() => this.fetching.delete(ref));
-    this.fetching.set(ref, fetched);
-    return fetched as Promise<T>;
+    return oncePer(this.fetching, ref, () => this.fetch(ref).finally(() => this.fetching.delete(ref))) as Promise<T>;
   }
 
   /** Starts to read what is about to be needed. A failure is left for whoever then asks. */

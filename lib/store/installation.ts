@@ -1,4 +1,5 @@
 import type { Clock } from '../base/clock.ts';
+import { once } from '../base/once.ts';
 import type { Blobs } from './blobs.ts';
 import { bodyOf } from './resources.ts';
 import type { Table } from './table.ts';
@@ -19,24 +20,17 @@ const NOTE = 'installation';
  * second, so the bucket is ahead only if the table has gone back in time.
  */
 export class Installation {
-  private known: Promise<number> | undefined;
+  /** Read once for each process: another table means another process. */
+  readonly epoch = once(async (): Promise<number> => {
+    const { pulse, behind } = await this.read();
+    return behind ? this.beat() : pulse.epoch;
+  });
 
   constructor(
     private readonly table: Table,
     private readonly blobs: Blobs,
     private readonly clock: Clock,
   ) {}
-
-  /** Read once for each process: another table means another process. */
-  epoch(): Promise<number> {
-    this.known ??= this.read()
-      .then(({ pulse, behind }) => (behind ? this.beat() : pulse.epoch))
-      .catch((error) => {
-        this.known = undefined;
-        throw error;
-      });
-    return this.known;
-  }
 
   async tick(): Promise<void> {
     await this.beat(this.clock.now());

@@ -1,5 +1,6 @@
 import semver from 'semver';
 import { InvalidInput, Unavailable } from '../base/errors.ts';
+import { oncePer } from '../base/once.ts';
 import { cacheEntry, install, programIn } from './cache.ts';
 import { catalogue, type Tool, type ToolName } from './catalogue.ts';
 import { installFromConda } from './conda.ts';
@@ -17,7 +18,7 @@ const installing = new Map<string, Promise<void>>();
  */
 export async function resolveTool(name: ToolName, version?: string): Promise<string> {
   const range = rangeOf(name, version);
-  return once(
+  return oncePer(
     resolved,
     cacheEntry(name, range),
     async () => (await findTool(name, version)) ?? obtain(name, catalogue[name], range),
@@ -59,7 +60,7 @@ async function obtain(name: string, tool: Tool, range: string): Promise<string> 
   const failures: string[] = [];
   const installs = async (entry: string, fill: Parameters<typeof install>[2]): Promise<boolean> => {
     try {
-      await once(installing, entry, () => install(entry, name, fill));
+      await oncePer(installing, entry, () => install(entry, name, fill));
     } catch (error) {
       if (!(error instanceof Unavailable)) throw error;
       failures.push(error.message);
@@ -89,12 +90,4 @@ async function obtain(name: string, tool: Tool, range: string): Promise<string> 
   const remedy =
     hasMicromamba || !conda ? 'put it on PATH' : 'put it on PATH, or install micromamba to get it from conda-forge';
   throw new Unavailable(`${name} ${range} is needed: ${remedy} (${failures.join('; ')})`);
-}
-
-/** Shares one result among callers, but forgets a failure so that the next call tries again. */
-function once<T>(results: Map<string, Promise<T>>, key: string, work: () => Promise<T>): Promise<T> {
-  const result = results.get(key) ?? work();
-  results.set(key, result);
-  result.catch(() => results.delete(key));
-  return result;
 }

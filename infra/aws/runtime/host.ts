@@ -4,6 +4,7 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import type { Host } from '../../../lib/app/host.ts';
 import { type Clock, HOUR, MINUTE, systemClock } from '../../../lib/base/clock.ts';
+import { once } from '../../../lib/base/once.ts';
 import { QUEUES } from '../../../lib/model/hint.ts';
 import type { EcrRegistry, Eks } from '../../../lib/model/target.ts';
 import { awsSecrets } from '../../../lib/secrets/aws.ts';
@@ -65,9 +66,4 @@ export function awsHost(env: NodeJS.ProcessEnv, clock: Clock = systemClock): Hos
     clock,
     ...observers(env[VARIABLES.metrics], clock),
   };
-}
-
-function once<T>(load: () => Promise<T>): () => Promise<T> {
-  let loaded: Promise<T> | undefined;
-  return () => (loaded ??= load());
 }

@@ -6,6 +6,7 @@ import { LRUCache } from 'lru-cache';
 import type { Clock } from '../../base/clock.ts';
 import { codeOf, InvalidInput } from '../../base/errors.ts';
 import type { FaultHook } from '../../base/fault.ts';
+import { oncePer } from '../../base/once.ts';
 import type { Relay } from '../../model/aws.ts';
 import type { Secrets } from '../../model/secret.ts';
 import type { Eks, EksAccess, TargetSpec } from '../../model/target.ts';
@@ -62,13 +63,7 @@ export class Connections {
   async to(target: TargetSpec): Promise<Cluster> {
     const access = await this.read(target);
     const key = `${access.folder}\n${access.context}\n${!!access.relay}\n${access.text}`;
-    let cluster = this.clusters.get(key);
-    if (!cluster) {
-      cluster = this.connect(access);
-      this.clusters.set(key, cluster);
-      cluster.catch(() => this.clusters.delete(key));
-    }
-    return cluster;
+    return oncePer(this.clusters, key, () => this.connect(access));
   }
 
   private async connect(access: Access): Promise<Cluster> {

@@ -1,4 +1,5 @@
 import { InvalidInput } from '../../base/errors.ts';
+import { oncePer } from '../../base/once.ts';
 import type { MetricsProvider, ProviderSpec } from '../../model/analysis.ts';
 import { type Application, type ApplicationSpec, type Cause, givesUp, onlyLooks } from '../../model/application.ts';
 import { APPLIED } from '../../model/applied.ts';
@@ -117,6 +118,6 @@ export function neighboursOf({ store, claims }: Services, self: string, target: 
       (await claims.all(target)).flatMap((each) =>
         each.application === self ? [] : [new Claimant(each.name, each.claims)],
       ),
-    byId: (id) => known.get(id) ?? (known.set(id, load(id)).get(id) as Promise<Claimant | undefined>),
+    byId: (id) => oncePer(known, id, () => load(id)),
   };
 }

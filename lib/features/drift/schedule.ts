@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { oncePer } from '../../base/once.ts';
 import type { Application } from '../../model/application.ts';
 import type { Drift } from '../../model/drift.ts';
 import type { Child, Turn } from '../../model/kind.ts';
@@ -68,5 +69,5 @@ export function checkTimes({ store, clock }: Services): (target: string) => Prom
     const { checkedAt, endedAt = 0, earlierAt } = (await store.get<Drift>({ kind: 'Drift', id }))?.status ?? {};
     return endedAt <= since ? checkedAt : earlierAt;
   };
-  return (target) => known.get(target) ?? (known.set(target, load(target)).get(target) as Promise<number | undefined>);
+  return (target) => oncePer(known, target, () => load(target));
 }
