@@ -17,6 +17,7 @@ export function fileBucket(dir: string, { flush = false } = {}): Bucket {
 
     async put(key, value) {
       const path = pathOf(dir, key);
+      // Not write-file-atomic, which adds a realpath, a stat and a chmod to every put, and does not retry a short write.
       const draft = `${path}${randomUUID()}`;
       try {
         await writePrivate(draft, value, flush);
