@@ -4,7 +4,9 @@ import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import { type Clock, MINUTE, SECOND } from '../base/clock.ts';
 import { fingerprint } from '../base/digest.ts';
-import { InvalidInput, messageOf, Unavailable } from '../base/errors.ts';
+import { InvalidInput, Unavailable } from '../base/errors.ts';
+import { send } from '../base/http.ts';
+import { parseIfJson } from '../base/json.ts';
 import type { GitHubApp } from '../model/remote.ts';
 import type { Secrets } from '../model/secret.ts';
 
@@ -13,6 +15,7 @@ const Token = z.object({ token: z.string(), expires_at: z.iso.datetime({ offset:
 
 /** Longer than any fetch may take. */
 const RENEW_BEFORE = 5 * MINUTE;
+const MAX_ANSWER_BYTES = 2 ** 20;
 
 export function defaultApiUrl({ hostname, origin }: URL): string {
   return hostname === 'github.com' || hostname.endsWith('.ghe.com') ? `https://api.${hostname}` : `${origin}/api/v3`;
@@ -72,23 +75,24 @@ export class GitHubAppTokens {
 }
 
 async function call<T>(url: string, jwt: string, schema: z.ZodType<T>, body?: unknown): Promise<T> {
-  const response = await fetch(url, {
+  const response = await send({
+    url,
     method: body ? 'POST' : 'GET',
     body: JSON.stringify(body),
-    headers: {
-      accept: 'application/vnd.github+json',
-      authorization: `Bearer ${jwt}`,
-      'content-type': 'application/json',
-      'user-agent': 'davit',
-    },
-    redirect: 'manual',
-    signal: AbortSignal.timeout(15 * SECOND),
+    headers: [
+      ['accept', 'application/vnd.github+json'],
+      ['authorization', `Bearer ${jwt}`],
+      ['content-type', 'application/json'],
+      ['user-agent', 'davit'],
+    ],
+    timeout: 15 * SECOND,
+    maxBytes: MAX_ANSWER_BYTES,
   }).catch((error) => {
-    throw new Unavailable(`cannot reach ${url}: ${messageOf(error.cause ?? error)}`);
+    throw error instanceof Unavailable ? new Unavailable(`cannot reach ${url}: ${error.message}`) : error;
   });
-  const answer: unknown = await response.json().catch(() => undefined);
+  const answer = parseIfJson(response.body);
   const expected = schema.safeParse(answer);
-  if (response.ok && expected.success) return expected.data;
+  if (response.status < 300 && expected.success) return expected.data;
   const reason = z.object({ message: z.string() }).safeParse(answer).data?.message ?? 'an unexpected answer';
   const Fault = [301, 401, 404, 422].includes(response.status) ? InvalidInput : Unavailable;
   throw new Fault(`the GitHub App got no token: ${url} gave ${response.status}, ${reason}`);
