@@ -2,7 +2,8 @@ import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ReceiveMessageCommand, SendMessageCommand, SetQueueAttributesCommand } from '@aws-sdk/client-sqs';
 import { servicesOf } from '../../lib/app/services.ts';
-import { dieAtEachWrite, isWrite } from '../support/crashes.ts';
+import { isWrite } from '../support/calls.ts';
+import { dieAtEachWrite } from '../support/crashes.ts';
 import { eventually, gate, startDavit } from '../support/davit.ts';
 import { configMap } from '../support/manifests.ts';
 

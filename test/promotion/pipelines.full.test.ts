@@ -1,6 +1,7 @@
 import { HOUR, timestamp } from '../../lib/base/clock.ts';
 import { chart, documentsIn, post } from '../carvel/support.ts';
 import { chartRepository } from '../render/chart-servers.ts';
+import { dieAtEachWrite } from '../support/crashes.ts';
 import { eventually } from '../support/davit.ts';
 import { secret, yaml } from '../support/manifests.ts';
 import { APPROVAL, startShop } from './shop.ts';
@@ -263,36 +264,27 @@ test.each(['before', 'after'])(
     const { davit } = shop;
     await davit.push({ ...shop.documents(STAGES, through(shop.job('smoke'))), ...shop.release('0') });
     await shop.runs('live', '0');
-    const isPipelines = ({ service, action, detail }) =>
-      service === 'table' &&
-      !['get', 'query'].includes(action) &&
-      (detail.pk.startsWith('Pipeline/') || detail.body?.includes('"watcher/Pipeline'));
+    const isPipelines = ({ service, detail }) =>
+      service === 'table' && (detail.pk.startsWith('Pipeline/') || detail.body?.includes('"watcher/Pipeline'));
 
-    let round = 0;
-    for (let died = true; died && round < 12; ) {
-      died = false;
-      let writes = 0;
-      const fatal = 2 * ++round - (when === 'before' ? 1 : 0);
-      davit.fault = async (call, go) => {
-        if (!died && !(isPipelines(call) && ++writes === fatal)) return go();
-        if (!died && when === 'after') await go();
-        died = true;
-        return call.service === 'cluster' ? { code: 429, text: 'died' } : Promise.reject(new Error('died'));
-      };
-      await davit.repo.commit(shop.release(`${round}`));
-      await davit.webhook();
-      await eventually(async () => died || (await shop.data('live')).round === `${round}`);
-      await davit.stop();
-      davit.fault = undefined;
-      await davit.start();
-      await shop.runs('live', `${round}`);
-    }
+    // The two tests share the first 24 writes, since to die after one write is much like dying before the next.
+    let writes = 0;
+    const rounds = await dieAtEachWrite(davit, {
+      when,
+      counts: (call) => isPipelines(call) && ++writes % 2 === (when === 'before' ? 1 : 0) && writes <= 24,
+      prepare(round) {
+        writes = 0;
+        return davit.repo.commit(shop.release(`${round}`));
+      },
+      isOver: async (round) => (await shop.data('live')).round === `${round}`,
+      check: (round) => shop.runs('live', `${round}`),
+    });
 
     // How many writes a promotion takes depends on how its turns overlap.
-    expect(round).toBeGreaterThan(1);
+    expect(rounds).toBeGreaterThan(1);
     const events = await eventsOf(davit, 'Pipeline', (await shop.view()).id);
-    expect(events.filter(({ type }) => type === 'PIPELINE_PROMOTED')).toHaveLength(round + 1);
-    expect(new Set(jobsMade(shop).map(({ detail }) => detail.path)).size).toBe(round + 1);
+    expect(events.filter(({ type }) => type === 'PIPELINE_PROMOTED')).toHaveLength(rounds + 1);
+    expect(new Set(jobsMade(shop).map(({ detail }) => detail.path)).size).toBe(rounds + 1);
   },
   300_000,
 );
