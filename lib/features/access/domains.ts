@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { oncePer } from '../../base/once.ts';
 import { childOf } from '../../base/yaml/plain.ts';
 import type { Described } from '../../dialects/plural/cluster.ts';
 import type { Domain, OwnAccess, ProjectSpec } from '../../model/access.ts';
@@ -16,11 +17,12 @@ import type { Preview } from '../../model/preview.ts';
 import type { Sort } from '../../model/principal.ts';
 import { grantsOver, projectUnder, type Whereabouts } from '../../model/projects.ts';
 import { automationRef, type Proposal } from '../../model/proposal.ts';
-import { type DocumentRecord, ownerOf, refOfOwner } from '../../model/registry.ts';
+import { ownerOf, refOfOwner } from '../../model/registry.ts';
 import type { Grant, Repository, RepositorySpec } from '../../model/repository.ts';
 import type { Ref, Resource } from '../../model/resource.ts';
 import type { Sentinel } from '../../model/sentinel.ts';
 import type { Target } from '../../model/target.ts';
+import { recordsOf } from '../delivery/roster.ts';
 import type { Entry } from '../registry/directory.ts';
 import type { Services } from '../services.ts';
 import { type SharedRules, sharedRules } from './shared-rules.ts';
@@ -93,9 +95,7 @@ export class Domains {
 
   /** Tombstones too. */
   load<R extends Resource>(ref: Ref): Promise<R | undefined> {
-    const key = ownerOf(ref);
-    if (!this.known.has(key)) this.known.set(key, this.services.store.get(ref));
-    return this.known.get(key) as Promise<R | undefined>;
+    return oncePer(this.known, ownerOf(ref), () => this.services.store.get(ref)) as Promise<R | undefined>;
   }
 
   /** Spares a second read of what has just been listed. */
@@ -217,8 +217,7 @@ export class Domains {
   /** Only the record of its document lists all of its members. */
   async ofFleet({ id, owner }: Resource): Promise<Domain[]> {
     const source = refOfOwner(owner);
-    const blob = (await this.load<Repository>(source))?.status.documents;
-    const records = blob ? await this.services.blobs.get<DocumentRecord[]>(blob) : [];
+    const records = await recordsOf(this.services.blobs, await this.load<Repository>(source));
     const { applications = [] } = records.find(({ resource }) => resource?.id === id) ?? {};
     return this.ofApplications(applications, source);
   }

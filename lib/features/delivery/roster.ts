@@ -8,6 +8,7 @@ import type { Watcher } from '../../model/event.ts';
 import { isBooked } from '../../model/flow.ts';
 import type { Labels } from '../../model/names.ts';
 import { ancestryOf } from '../../model/patterns.ts';
+import type { DocumentRecord } from '../../model/registry.ts';
 import type { Emitter } from '../../model/repository.ts';
 import type { Pin } from '../../model/surroundings.ts';
 import type { Blobs } from '../../store/blobs.ts';
@@ -74,6 +75,12 @@ export interface Sighting extends Pick<RosterEntry, 'file' | 'name' | 'target'> 
 export async function rosterOf(blobs: Blobs, emitter: Emitter | undefined): Promise<RosterEntry[]> {
   const index = emitter?.status.index;
   return index ? blobs.get(index) : [];
+}
+
+/** The records of a source's documents, as the last pass left them. */
+export async function recordsOf(blobs: Blobs, emitter: Emitter | undefined): Promise<DocumentRecord[]> {
+  const documents = emitter?.status.documents;
+  return documents ? blobs.get(documents) : [];
 }
 
 /** The ids of the applications that a pass has yet to write. */

@@ -2,17 +2,13 @@ import { keyOf } from '../../dialects/plural/documents.ts';
 import { type Environment, type Flow, type FlowTemplate, partsOfInstance } from '../../model/flow.ts';
 import type { DocumentRecord } from '../../model/registry.ts';
 import type { Emitter } from '../../model/repository.ts';
-import { type RosterEntry, rosterOf } from '../delivery/roster.ts';
+import { type RosterEntry, recordsOf, rosterOf } from '../delivery/roster.ts';
 import type { Services } from '../services.ts';
 
 /** What a flow's source has made of its templates in its last pass. */
 export class Emissions {
   static async of({ blobs }: Services, source: Emitter): Promise<Emissions> {
-    const { documents } = source.status;
-    const [roster, records] = await Promise.all([
-      rosterOf(blobs, source),
-      documents ? blobs.get<DocumentRecord[]>(documents) : [],
-    ]);
+    const [roster, records] = await Promise.all([rosterOf(blobs, source), recordsOf(blobs, source)]);
     return new Emissions(
       roster.filter(({ gone }) => !gone),
       records,

@@ -1,9 +1,10 @@
 import { InvalidInput, Unavailable } from '../../base/errors.ts';
 import type { Automation, Governance } from '../../model/automation.ts';
 import { automationRef, type DocumentName } from '../../model/proposal.ts';
-import { type DocumentRecord, ownerOf, refOfOwner } from '../../model/registry.ts';
+import { ownerOf, refOfOwner } from '../../model/registry.ts';
 import { mayUse, type Repository, type RepositorySpec } from '../../model/repository.ts';
 import type { Ref } from '../../model/resource.ts';
+import { recordsOf } from '../delivery/roster.ts';
 import type { Services } from '../services.ts';
 
 /** The source of a document, with what the operator grants it now. */
@@ -81,8 +82,7 @@ export class Origin {
 
   /** Whoever asks may have been written before a document of the same commit. */
   private async checkSettled(kind: string, name?: string): Promise<void> {
-    const blob = this.source.status.documents;
-    const records = blob ? await this.services.blobs.get<DocumentRecord[]>(blob) : [];
+    const records = await recordsOf(this.services.blobs, this.source);
     const named = records.filter((record) => record.kind === kind && (name === undefined || record.name === name));
     const faulty = name === undefined ? undefined : named.find(({ problem }) => problem);
     if (faulty) throw new InvalidInput(`the ${kind} ${name} has a fault: ${faulty.problem}`);

@@ -18,6 +18,7 @@ import type { Repository } from '../../model/repository.ts';
 import type { Ref } from '../../model/resource.ts';
 import type { Target } from '../../model/target.ts';
 import { AppliedShelf, fileOf } from '../applied/shelf.ts';
+import { recordsOf } from '../delivery/roster.ts';
 import type { Services } from '../services.ts';
 
 /** One of Plural's documents, in whichever source. */
@@ -67,9 +68,8 @@ export class Directory {
 
   private async of(source: Ref): Promise<Entry[]> {
     const { store, blobs } = this.services;
-    const ref = (await store.get<Repository>(source))?.status.documents;
     const owner = ownerOf(source);
-    const records = ref ? await blobs.get<DocumentRecord[]>(ref) : [];
+    const records = await recordsOf(blobs, await store.get<Repository>(source));
     return records.map((record) => ({ ...record, owner, id: documentId(owner, record) }));
   }
 

@@ -21,7 +21,7 @@ import {
 } from '../../model/registry.ts';
 import { type Emitter, isImplied } from '../../model/repository.ts';
 import type { Attribution } from '../access/attribution.ts';
-import type { RosterEntry } from '../delivery/roster.ts';
+import { type RosterEntry, recordsOf } from '../delivery/roster.ts';
 import type { Services } from '../services.ts';
 import { declare, undeclare } from './declare.ts';
 import { postNotice } from './notices.ts';
@@ -62,7 +62,7 @@ export class Registrar {
     const { status } = this.turn.resource;
     const { library, roster, deferred, hurried, unreadable } = shelved;
     if (!library && !status.documents) return undefined;
-    const before = status.documents ? await blobs.get<DocumentRecord[]>(status.documents) : [];
+    const before = await recordsOf(blobs, this.turn.resource);
     const earlier = new Map(before.map((record) => [recordKey(record), record]));
     const isStale = (record: DocumentRecord): boolean => {
       const last = earlier.get(recordKey(record));
