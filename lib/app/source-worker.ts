@@ -1,5 +1,3 @@
-import { noFaults } from '../base/fault.ts';
-import { Connections } from '../drivers/kubernetes/connection.ts';
 import { clusterReader } from '../drivers/kubernetes/reader.ts';
 import { Worker } from '../engine/worker.ts';
 import { AppliedKind } from '../features/applied/kind.ts';
@@ -21,6 +19,7 @@ import { signInKinds } from '../features/sign-in/kinds.ts';
 import type { Git } from '../git/index.ts';
 import { Scm } from '../scm/api/index.ts';
 import type { Outside } from '../sources/index.ts';
+import { connectionsOf } from './connections.ts';
 import type { Host } from './host.ts';
 import { referencesOf } from './references.ts';
 import { servicesOf } from './services.ts';
@@ -29,7 +28,7 @@ import { servicesOf } from './services.ts';
 export function sourceWorker(host: Host, git: Git, outside: Outside): Worker {
   const references = referencesOf(host);
   const services = { ...servicesOf(host), references };
-  const connections = new Connections({ ...host, faults: host.faults ?? noFaults });
+  const connections = connectionsOf(host);
   const surroundingsOf: SurroundingsOf = (repository, target) => {
     const surroundings = outside.surroundings(repository, target, clusterReader(connections, target, host.clock));
     return { ...surroundings, ...references.keysOf(repository) };

@@ -1,6 +1,4 @@
 import { SECOND } from '../base/clock.ts';
-import { noFaults } from '../base/fault.ts';
-import { Connections } from '../drivers/kubernetes/connection.ts';
 import { Worker } from '../engine/worker.ts';
 import { ApplicationKind } from '../features/delivery/application.ts';
 import { chainKind } from '../features/delivery/chain.ts';
@@ -14,6 +12,7 @@ import { pipelineKind } from '../features/promotion/pipeline.ts';
 import { sentinelKind } from '../features/sentinels/kind.ts';
 import { triggerKind } from '../features/sentinels/trigger.ts';
 import { DELIVERY_STAGES } from '../stages/index.ts';
+import { connectionsOf } from './connections.ts';
 import { deliveryServicesOf } from './delivery.ts';
 import type { Host } from './host.ts';
 
@@ -30,10 +29,7 @@ export function stageWorker(host: Host): Worker {
     Sentinel: sentinelKind(services),
     SentinelTrigger: triggerKind(services),
     Monitor: monitorKind(services),
-    StageCheck: checkKind(
-      services,
-      clusterExaminers(services, new Connections({ ...host, faults: host.faults ?? noFaults })),
-    ),
+    StageCheck: checkKind(services, clusterExaminers(services, connectionsOf(host))),
     Application: new ApplicationKind(services, DELIVERY_STAGES, host.watchMs ?? 5 * SECOND),
   });
 }
