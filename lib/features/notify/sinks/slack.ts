@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { InvalidInput } from '../../../base/errors.ts';
+import { parseIfJson } from '../../../base/json.ts';
 import { clip } from '../../../base/text.ts';
 import { MentionId, type Notice, type SinkSpec, slackId } from '../../../model/notify.ts';
 import type { Mention } from '../../../model/notify-events.ts';
@@ -65,7 +66,8 @@ export async function toSlack(
   if (!token) return void (await postJson(services, url, body));
   const headers: [string, string][] = [['authorization', `Bearer ${await services.secrets.read(token)}`]];
   // The Web API answers 200 whatever happens.
-  const answer = apiAnswerIn(await postJson(services, url, body, { headers, maxBytes: 2 ** 20 }));
+  const text = await postJson(services, url, body, { headers, maxBytes: 2 ** 20 });
+  const answer = ApiAnswer.safeParse(parseIfJson(text)).data;
   if (!answer?.ok) throw new InvalidInput(`Slack refused the message (${answer?.error ?? 'with no known cause'})`);
 }
 
@@ -76,11 +78,3 @@ const ApiAnswer = z.object({
     .regex(/^[a-z_]{1,60}$/)
     .optional(),
 });
-
-function apiAnswerIn(body: string): z.infer<typeof ApiAnswer> | undefined {
-  try {
-    return ApiAnswer.parse(JSON.parse(body));
-  } catch {
-    return undefined;
-  }
-}

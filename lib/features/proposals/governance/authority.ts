@@ -1,5 +1,6 @@
 import { SECOND } from '../../../base/clock.ts';
 import { type HttpResponse, send } from '../../../base/http.ts';
+import { parseIfJson } from '../../../base/json.ts';
 import type { PullRequest } from '../../../model/scm.ts';
 
 /** One commit of a pull request, as a governing system is told of it. `id` is the same in each call about that. */
@@ -39,9 +40,5 @@ export async function callJson(
     timeout: 30 * SECOND,
     maxBytes: MAX_STATE_BYTES,
   });
-  try {
-    return { ...response, json: JSON.parse(response.body) };
-  } catch {
-    return { ...response, json: undefined };
-  }
+  return { ...response, json: parseIfJson(response.body) };
 }
