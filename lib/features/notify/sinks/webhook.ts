@@ -1,5 +1,4 @@
-import { SECOND } from '../../../base/clock.ts';
-import { signingKeyIn, webhookSignature } from '../../../base/standard-webhooks.ts';
+import { webhookHeaders } from '../../../base/standard-webhooks.ts';
 import type { Notice, SinkSpec } from '../../../model/notify.ts';
 import type { NotifyServices } from '../services.ts';
 import { postJson } from './post.ts';
@@ -11,14 +10,8 @@ export async function toWebhook(
 ): Promise<void> {
   const { secrets, clock } = services;
   const body = JSON.stringify(notice);
-  const seconds = String(Math.floor(clock.now() / SECOND));
-  const headers: [string, string][] = [
-    ['webhook-id', notice.id],
-    ['webhook-timestamp', seconds],
-  ];
   const keys = await Promise.all([secret].flat().map((ref) => secrets.read(ref)));
-  const signatures = keys.map((key) => webhookSignature(signingKeyIn(key) ?? key, notice.id, seconds, body));
-  if (signatures.length > 0) headers.push(['webhook-signature', signatures.join(' ')]);
+  const headers = webhookHeaders(keys, notice.id, clock.now(), body);
   if (signatureValue) headers.push([signatureKey, await secrets.read(signatureValue)]);
   await postJson(services, url, body, { headers });
 }

@@ -1,21 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { type Clock, SECOND } from '../../../base/clock.ts';
+import type { Clock } from '../../../base/clock.ts';
 import { Unavailable } from '../../../base/errors.ts';
-import { signingKeyIn, webhookSignature } from '../../../base/standard-webhooks.ts';
+import { webhookHeaders } from '../../../base/standard-webhooks.ts';
 import { joinUrl } from '../../../scm/api/site.ts';
 import { type Authority, type Case, callJson } from './authority.ts';
 
 /** Plural's protocol: a POST to `/v1/open`, `/v1/confirm` and `/v1/close`. Only a 2xx from `confirm` approves. */
 export function webhookAuthority(url: string, secret: string | undefined, clock: Clock): Authority {
-  const signatureOf = (body: object): [string, string][] => {
-    if (!secret) return [];
-    const [id, seconds] = [randomUUID(), String(Math.floor(clock.now() / SECOND))];
-    return [
-      ['webhook-id', id],
-      ['webhook-timestamp', seconds],
-      ['webhook-signature', webhookSignature(signingKeyIn(secret) ?? secret, id, seconds, JSON.stringify(body))],
-    ];
-  };
+  const signatureOf = (body: object): [string, string][] =>
+    secret ? webhookHeaders([secret], randomUUID(), clock.now(), JSON.stringify(body)) : [];
   const call = async (action: string, { branch, state: status, ...pull }: Case, state: unknown = null) => {
     const body = { pr: { ...pull, ref: branch, status }, state };
     const response = await callJson('POST', joinUrl(url, 'v1', action), body, signatureOf(body));
