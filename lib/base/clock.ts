@@ -13,3 +13,9 @@ export const DAY = 24 * HOUR;
 export function timestamp(ms: number): string {
   return new Date(ms).toISOString();
 }
+
+/** Undefined if none of them is a time. */
+export function earliest(times: (number | undefined)[]): number | undefined {
+  const known = times.filter((time) => time !== undefined);
+  return known.length > 0 ? Math.min(...known) : undefined;
+}

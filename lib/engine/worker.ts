@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { MINUTE, SECOND } from '../base/clock.ts';
+import { earliest, MINUTE, SECOND } from '../base/clock.ts';
 import { LeaseLost } from '../base/errors.ts';
 import type { Hint } from '../model/hint.ts';
 import type { Child, Kind } from '../model/kind.ts';
@@ -74,7 +74,7 @@ export class Worker {
       const delays = await pMap(seen, (each) => watch(this.edits, resource, each), { concurrency: FAN_OUT });
       const now = this.services.clock.now();
       const times = [wakeAt ?? [], ...delays.map((delay) => (delay === undefined ? [] : now + delay))].flat();
-      const next = times.length > 0 ? Math.min(...times) : undefined;
+      const next = earliest(times);
       const left = await turn.finish(status, next, deleted || erased, [...watchers.keys()]);
       if (erased && left.dueAt === undefined) await this.services.store.erase(left);
       await announce(this.services, left);

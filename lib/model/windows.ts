@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { MINUTE } from '../base/clock.ts';
+import { earliest, MINUTE } from '../base/clock.ts';
 import { Duration } from '../base/duration.ts';
 import { nextTimeOf } from './crontab.ts';
 
@@ -87,5 +87,5 @@ export function windowAt(windows: Window[], at: number): { window: Window; until
 /** When the next of some windows begins, for a time that falls in none. */
 export function nextWindow(windows: Window[], at: number): number | undefined {
   const starts = windows.flatMap((window) => occurrence(window, at)?.[0] ?? []);
-  return starts.length > 0 ? Math.min(...starts) : undefined;
+  return earliest(starts);
 }

@@ -1,3 +1,4 @@
+import { earliest } from '../../base/clock.ts';
 import { fingerprint } from '../../base/digest.ts';
 import { type Application, type ApplicationStatus, type Holdings, isForward, runsOf } from '../../model/application.ts';
 import type { ChainSpec } from '../../model/chain.ts';
@@ -81,7 +82,7 @@ export class ApplicationKind implements Kind<Application> {
       dependencies.wakeAt,
       status.held && freeze?.until,
       heal && Math.max(heal, freeze?.until ?? 0),
-    ].filter((time) => time !== undefined);
+    ];
     const children = (status.chains ?? []).map((chain) => chainOf(resource, chain));
     // They are only emitted once the success that calls for them is saved.
     if (children.length > 0) await turn.checkpoint();
@@ -89,7 +90,7 @@ export class ApplicationKind implements Kind<Application> {
       status: { ...status, chains: undefined },
       children,
       watch: dependencies.watch,
-      wakeAt: times.length > 0 ? Math.min(...times) : undefined,
+      wakeAt: earliest(times),
       deleted,
     };
   }

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { earliest } from '../../base/clock.ts';
 import { toJson } from '../../base/json.ts';
 import type { Listed } from '../../dialects/catalogue.ts';
 import type { Commit } from '../../git/index.ts';
@@ -143,7 +144,7 @@ export class Pass {
       ],
       deferred: deferred.size > 0 || candidates.some(({ postponed }) => postponed),
       lookedAt,
-      lookAt: ends.length > 0 ? Math.min(...ends) : undefined,
+      lookAt: earliest(ends),
       skipped: discovery.skipped(),
     };
   }

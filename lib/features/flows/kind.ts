@@ -1,4 +1,4 @@
-import { DAY, MINUTE, SECOND } from '../../base/clock.ts';
+import { DAY, earliest, MINUTE, SECOND } from '../../base/clock.ts';
 import { toJson } from '../../base/json.ts';
 import type { Application } from '../../model/application.ts';
 import {
@@ -62,18 +62,14 @@ export class FlowKind implements Kind<Flow> {
     await this.book(turn, source);
 
     const commenter = new Commenter(services, turn, source);
-    const times = flow.templates.length > 0 ? [now + POLL] : [];
+    const times = [flow.templates.length > 0 ? now + POLL : undefined];
     for (const environment of status.environments) {
       const application = applicationOf(environment);
       const template = templateOf(environment, flow.templates);
       const retry = await commenter.tell(environment, progressOf(environment, template, application));
       // The pass writes an application after it has listed it.
       const isAwaited = environment.application ? !application : environment.state === 'removing';
-      times.push(
-        ...[retry, expiryOf(environment, template), isAwaited ? now + SECOND : undefined].filter(
-          (time) => time !== undefined,
-        ),
-      );
+      times.push(retry, expiryOf(environment, template), isAwaited ? now + SECOND : undefined);
     }
     // An expired one is remembered, so that only a push brings it back.
     const isRemembered = (each: Environment): boolean =>
@@ -83,7 +79,7 @@ export class FlowKind implements Kind<Flow> {
     return {
       status: { ...status, environments: status.environments.filter((each) => !isOver(each)) },
       watch: [source, ...sight.watch, ...applications.values()],
-      wakeAt: times.length > 0 ? Math.min(...times) : undefined,
+      wakeAt: earliest(times),
     };
   }
 

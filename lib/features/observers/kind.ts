@@ -1,4 +1,4 @@
-import { SECOND } from '../../base/clock.ts';
+import { earliest, SECOND } from '../../base/clock.ts';
 import { fingerprint } from '../../base/digest.ts';
 import { isForeseen } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
@@ -43,8 +43,7 @@ export class ObserverKind implements Kind<Observer> {
       }
     }
     status.retryAt = retryTimeOf(status, now);
-    const times = [status.schedule?.next ?? [], status.retryAt ?? []].flat();
-    return { status, watch, wakeAt: times.length > 0 ? Math.min(...times) : undefined };
+    return { status, watch, wakeAt: earliest([status.schedule?.next, status.retryAt]) };
   }
 
   /** Undefined if the look fails. */

@@ -1,4 +1,4 @@
-import { HOUR } from '../../base/clock.ts';
+import { earliest, HOUR } from '../../base/clock.ts';
 import { masker } from '../../base/mask.ts';
 import { Terraform } from '../../drivers/terraform/index.ts';
 import { Runner, stageRuns } from '../../engine/run.ts';
@@ -44,7 +44,7 @@ export class Plans {
     }
     const applications = findings.applications.map((each) => ({ ...each, ...results.get(each.id) }));
     const plans = findings.plans.filter(({ application }) => !results.has(application));
-    const wakeAt = times.length > 0 ? Math.min(...times) : undefined;
+    const wakeAt = earliest(times);
     return { findings: { ...findings, applications, plans }, wakeAt };
   }
 

@@ -1,3 +1,4 @@
+import { earliest } from '../../base/clock.ts';
 import { approve } from '../../engine/run.ts';
 import { together } from '../../model/authors.ts';
 import type { Kind, Reconciled, Turn } from '../../model/kind.ts';
@@ -75,7 +76,7 @@ class PipelineTurn {
     }
     // A promotion is saved before it is acted on.
     const posted = emitter && (await postPins(services, pipeline, emitter, pins, () => turn.checkpoint()));
-    const wakeAt = gates.wakeAt.length > 0 ? Math.min(...gates.wakeAt) : undefined;
+    const wakeAt = earliest(gates.wakeAt);
     return { status, wake: posted ? [emitter] : [], watch: [...new Set(watch)], wakeAt };
   }
 

@@ -1,3 +1,4 @@
+import { earliest } from '../../base/clock.ts';
 import { approve, finish, Runner, recordingBy, stageRuns } from '../../engine/run.ts';
 import { plainContext } from '../../engine/slice.ts';
 import { authorsSince, together } from '../../model/authors.ts';
@@ -67,7 +68,7 @@ class SentinelTurn {
     let wakeAt: number | undefined;
     for (let run = this.next(); run && wakeAt === undefined; run = this.next()) wakeAt = await this.advance(run);
     const times = [wakeAt ?? (await this.tidy()), status.cron?.next ?? []].flat();
-    return { status, wakeAt: times.length > 0 ? Math.min(...times) : undefined };
+    return { status, wakeAt: earliest(times) };
   }
 
   /** For when no run is under way. Returns the times to come back. */
