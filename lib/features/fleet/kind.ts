@@ -1,6 +1,6 @@
 import { DAY, SECOND } from '../../base/clock.ts';
 import { count } from '../../base/collections.ts';
-import { Runner, stageRuns } from '../../engine/run.ts';
+import { Runner, recordingBy, stageRuns } from '../../engine/run.ts';
 import { plainContext } from '../../engine/slice.ts';
 import { type Fleet, type FleetRollout, type FleetStatus, stageNameOf } from '../../model/fleet.ts';
 import type { Kind, Reconciled, RunTurn, Turn } from '../../model/kind.ts';
@@ -123,15 +123,9 @@ export class FleetKind implements Kind<Fleet> {
 }
 
 function reworded(turn: Turn<Fleet>, rollout: FleetRollout): RunTurn {
-  return {
-    deadline: turn.deadline,
-    record({ type, actor, message, stage }) {
-      const own = stage === ROLLBACK ? undefined : EVENTS[type];
-      if (own === 'ROLLOUT_SUCCEEDED') rollout.reason = 'Every wave has the revision';
-      if (own) turn.record({ type: own, actor, message: own === 'ROLLOUT_SUCCEEDED' ? rollout.reason : message });
-    },
-    checkpoint: () => turn.checkpoint(),
-    guard: () => turn.guard(),
-    interrupted: () => turn.interrupted(),
-  };
+  return recordingBy(turn, ({ type, actor, message, stage }) => {
+    const own = stage === ROLLBACK ? undefined : EVENTS[type];
+    if (own === 'ROLLOUT_SUCCEEDED') rollout.reason = 'Every wave has the revision';
+    if (own) turn.record({ type: own, actor, message: own === 'ROLLOUT_SUCCEEDED' ? rollout.reason : message });
+  });
 }
