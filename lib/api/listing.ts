@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type * as z from 'zod';
 import { fingerprint } from '../base/digest.ts';
 import type { Application } from '../model/application.ts';
@@ -9,6 +10,8 @@ import type { ApiServices, Call } from './route.ts';
 type ListCall = Pick<Call<unknown, z.output<typeof Paging>>, 'services' | 'access' | 'query'>;
 
 const LEAST_READ = 100;
+/** With it, nobody can test a guess at the name behind a cursor. */
+const SALT = 'cursors/salt';
 const HIDDEN_PLACE = /^cursors\/[0-9a-f]{32}$/;
 
 /** One page of what the caller may read of a kind, by name. The ids in `skip` are not read. */
@@ -27,11 +30,23 @@ export async function pageOfKind<R extends Resource, Item>(
   );
 }
 
-/** A long search may stop at what the caller may not read. Its name then stays in the bucket, and out of the cursor. */
+/**
+ * A long search may stop at what the caller may not read. Its name then stays in the bucket, and out of the cursor. One
+ * resource always gets the same note, so they do not pile up.
+ */
 async function hidePlace({ blobs }: ApiServices, resource: Resource): Promise<string> {
-  const note = `cursors/${fingerprint([listKeyOf(resource), resource.spec], 32)}`;
+  const note = `cursors/${fingerprint([await saltIn(blobs), listKeyOf(resource)], 32)}`;
   await blobs.putNote(note, listKeyOf(resource));
   return note;
+}
+
+/** If two requests each make one, the cursors of both work. */
+async function saltIn(blobs: ApiServices['blobs']): Promise<string> {
+  const known = await blobs.getNote<string>(SALT);
+  if (known) return known;
+  const salt = randomUUID();
+  await blobs.putNote(SALT, salt);
+  return salt;
 }
 
 async function placeIn({ blobs }: ApiServices, cursor: string | undefined): Promise<string | undefined> {
