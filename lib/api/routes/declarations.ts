@@ -10,11 +10,55 @@ import { Directory } from '../../features/registry/directory.ts';
 import type { Application } from '../../model/application.ts';
 import { APPLIED, APPLIED_DOCUMENTS } from '../../model/applied.ts';
 import { ownerOf } from '../../model/registry.ts';
+import type { Resource } from '../../model/resource.ts';
 import { aResource, isPlural, kindNamed } from '../about-resource.ts';
-import { route } from '../route.ts';
+import { type Call, route } from '../route.ts';
 import { DeploymentView, deploymentView } from '../views.ts';
 import { Cascade, RemovalView } from './documents.ts';
 import { checkDeletable, deleteDocument } from './plural.ts';
+
+const Deletion = z.object({
+  kind: z.string(),
+  name: z.string(),
+  deployment: DeploymentView.nullable().describe('The deployment that deletes the objects, if there are any.'),
+  removal: RemovalView,
+});
+type Deletion = z.infer<typeof Deletion>;
+type DeleteCall = Call<{ name: string }, z.output<typeof Cascade>>;
+
+async function deletePlural({ services, caller, params, query }: DeleteCall, kind: string): Promise<Deletion> {
+  const entry = await new Directory(services).find(kind, params.name);
+  const objects = await deleteDocument(services, entry, query.cascade, caller.name);
+  const removal = objects ? { application: entry.applications?.[0] ?? null, objects } : null;
+  return { kind, name: entry.name, deployment: null, removal };
+}
+
+/** One that was applied goes with its document. */
+async function deleteApplication(
+  { services, caller, access, query }: DeleteCall,
+  application: Application,
+): Promise<Deletion> {
+  const { kind, id, name, spec } = application;
+  await checkDeletable(services, application);
+  if (spec.repository === APPLIED && !spec.orphaned) {
+    const objects = await new AppliedShelf(services).remove(spec.file, query.cascade, caller.name);
+    return { kind, name, deployment: null, removal: objects ? { application: id, objects } : null };
+  }
+  const commanded = await new Commands(services, caller).delete(application, query.cascade);
+  return { kind, name, deployment: commanded ? await deploymentView(access, commanded) : null, removal: null };
+}
+
+async function deleteDeclared({ services, caller, query }: DeleteCall, resource: Resource): Promise<Deletion> {
+  const { kind, name, owner } = resource;
+  if (kind === 'Documents') throw new InvalidInput('delete each document by itself');
+  if (['ScmConnection', 'Project'].includes(kind) && owner === ownerOf(APPLIED_DOCUMENTS)) {
+    await deleteDocument(services, await new Directory(services).find(kind, name), false, caller.name);
+  } else {
+    if (query.cascade) throw new InvalidInput('cascade is for applications: delete each with it first');
+    await undeclare(services, resource, 'api', caller.name);
+  }
+  return { kind, name, deployment: null, removal: null };
+}
 
 export const declarationRoutes = [
   route({
@@ -43,41 +87,14 @@ export const declarationRoutes = [
     about: 'installation',
     query: Cascade,
     status: 202,
-    response: z.object({
-      kind: z.string(),
-      name: z.string(),
-      deployment: DeploymentView.nullable().describe('The deployment that deletes the objects, if there are any.'),
-      removal: RemovalView,
-    }),
+    response: Deletion,
     async handle(call) {
-      const { services, caller, access, params, query } = call;
-      const named = kindNamed(params.kind);
-      if (isPlural(named)) {
-        const entry = await new Directory(services).find(named, params.name);
-        const objects = await deleteDocument(services, entry, query.cascade, caller.name);
-        const removal = objects ? { application: entry.applications?.[0] ?? null, objects } : null;
-        return { kind: named, name: entry.name, deployment: null, removal };
-      }
+      const kind = kindNamed(call.params.kind);
+      if (isPlural(kind)) return deletePlural(call, kind);
       const resource = (await aResource(call)).subject;
-      const { kind, name } = resource;
-      if (kind === 'Application') await checkDeletable(services, resource as Application);
-      const { repository, file, orphaned } = (resource as Application).spec;
-      if (kind === 'Application' && repository === APPLIED && !orphaned) {
-        const objects = await new AppliedShelf(services).remove(file, query.cascade, caller.name);
-        return { kind, name, deployment: null, removal: objects ? { application: resource.id, objects } : null };
-      }
-      if (['ScmConnection', 'Project'].includes(kind) && resource.owner === ownerOf(APPLIED_DOCUMENTS)) {
-        await deleteDocument(services, await new Directory(services).find(kind, name), false, caller.name);
-        return { kind, name, deployment: null, removal: null };
-      }
-      if (kind === 'Documents') throw new InvalidInput('delete each document by itself');
-      if (kind === 'Application') {
-        const commanded = await new Commands(services, caller).delete(resource as Application, query.cascade);
-        return { kind, name, deployment: commanded ? await deploymentView(access, commanded) : null, removal: null };
-      }
-      if (query.cascade) throw new InvalidInput('cascade is for applications: delete each with it first');
-      await undeclare(services, resource, 'api', caller.name);
-      return { kind, name, deployment: null, removal: null };
+      return resource.kind === 'Application'
+        ? deleteApplication(call, resource as Application)
+        : deleteDeclared(call, resource);
     },
   }),
 ];
