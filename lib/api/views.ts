@@ -21,9 +21,9 @@ import { lacks } from './guard.ts';
 import { encodeCursor } from './paging.ts';
 import type { Call } from './route.ts';
 
-const Time = z.iso.datetime();
+export const Time = z.iso.datetime();
 
-const time = (ms: number | undefined): string | null => (ms === undefined ? null : timestamp(ms));
+export const timeView = (ms: number | undefined): string | null => (ms === undefined ? null : timestamp(ms));
 
 export const Permissions = z.array(z.enum(PERMISSIONS));
 
@@ -125,10 +125,10 @@ export function applicationView(application: Application, epoch: number, checked
     type: spec.desired ? (spec.desired.terraform ? 'terraform' : 'kubernetes') : null,
     labels,
     description: spec.description,
-    sync: { ...sync, commit: spec.desired?.revision.commit.id ?? null, checkedAt: time(at), checkable },
+    sync: { ...sync, commit: spec.desired?.revision.commit.id ?? null, checkedAt: timeView(at), checkable },
     health,
     conditions: conditionsOf(application, sync),
-    paused: pause ? { actor: pause.actor, reason: pause.reason, until: time(pause.until) } : null,
+    paused: pause ? { actor: pause.actor, reason: pause.reason, until: timeView(pause.until) } : null,
     orphaned: !!(spec.orphaned || (status.blocked && (status.holdings.inventory || status.holdings.terraform?.render))),
     deployment: unfinishedOf(application).at(-1)?.id ?? status.last?.id ?? null,
   };
@@ -201,12 +201,12 @@ export async function deploymentView(access: Access, { application, deployment }
           ...(approval as Approval),
           refusal: (stage.approval === waits && refusal) || null,
         },
-        startedAt: time(stage.startedAt),
-        finishedAt: time(stage.finishedAt),
+        startedAt: timeView(stage.startedAt),
+        finishedAt: timeView(stage.finishedAt),
       };
     }),
     createdAt: timestamp(deployment.createdAt),
-    finishedAt: time(deployment.finishedAt),
+    finishedAt: timeView(deployment.finishedAt),
   };
 }
 

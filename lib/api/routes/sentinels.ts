@@ -11,10 +11,7 @@ import { aSentinel } from '../about.ts';
 import { pageOfKind } from '../listing.ts';
 import { decodeCursor, Paging, pageOf, takePage } from '../paging.ts';
 import { route } from '../route.ts';
-import { refusalOf, STANDING } from '../views.ts';
-
-const Time = z.iso.datetime();
-const timeOf = (time: number | undefined): string | null => (time === undefined ? null : timestamp(time));
+import { refusalOf, STANDING, Time, timeView } from '../views.ts';
 
 const SentinelView = z.object({
   id: z.string(),
@@ -72,10 +69,10 @@ async function sentinelView(access: Access, sentinel: Sentinel): Promise<Sentine
   const { repository, description = null, crontab = null } = spec;
   return {
     ...{ id, name, repository, description, crontab, ...(await access.to(sentinel)) },
-    nextRunAt: timeOf(status.cron?.next),
+    nextRunAt: timeView(status.cron?.next),
     checks: spec.checks.map(({ name, type, targets }) => ({ name, type, targets })),
     running: unfinishedRuns(sentinel)[0]?.id ?? null,
-    last: status.last ? { ...status.last, finishedAt: timeOf(status.last.finishedAt) } : null,
+    last: status.last ? { ...status.last, finishedAt: timeView(status.last.finishedAt) } : null,
   };
 }
 
@@ -98,7 +95,7 @@ async function runView({ services, access, subject }: About, run: SentinelRun): 
     waiting &&
     (refusalOf(caller, await access.permissionsOn(subject), waiting) ?? (await ownRunFault(services, caller, run)));
   return {
-    ...{ id, cause, status, reason, createdAt: timestamp(run.createdAt), finishedAt: timeOf(run.finishedAt) },
+    ...{ id, cause, status, reason, createdAt: timestamp(run.createdAt), finishedAt: timeView(run.finishedAt) },
     checks: run.stages.map(checkView),
     approval: waiting ? { digest: waiting.digest, summary: waiting.summary, refusal: refusal ?? null } : null,
   };

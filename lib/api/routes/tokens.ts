@@ -14,13 +14,12 @@ import {
   usersCalled,
 } from '../../features/sign-in/tokens.ts';
 import { Name } from '../../model/names.ts';
-import { isCalled, PERMISSIONS } from '../../model/principal.ts';
+import { isCalled } from '../../model/principal.ts';
 import { type User, UserName } from '../../model/sign-in.ts';
 import { listKeyOf } from '../../store/resources.ts';
 import { decodeListKey, Paging, pageOf, takePage } from '../paging.ts';
 import { type ApiServices, type Call, route } from '../route.ts';
-
-const Permissions = z.array(z.enum(PERMISSIONS));
+import { Permissions } from '../views.ts';
 
 const GitAuthors = z
   .array(z.string().trim().min(1).max(100))
