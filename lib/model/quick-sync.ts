@@ -1,4 +1,5 @@
 import { HOUR } from '../base/clock.ts';
+import type { Definition } from './definition.ts';
 import type { KubernetesSettings, Pipelines } from './render.ts';
 import { SyncOptions } from './stage-options.ts';
 
@@ -31,3 +32,9 @@ export function quickSyncOnly(
     },
   };
 }
+
+/** For a dialect that has no triggers: any change to an application deploys it, and so may a command. */
+export const USUAL_TRIGGERS: Pick<Definition, 'trigger' | 'strategyFor'> = {
+  trigger: { onCommit: true, onCommand: true, paths: [], ignores: [] },
+  strategyFor: () => undefined,
+};

@@ -8,6 +8,7 @@ import type { Definition } from '../../model/definition.ts';
 import { ConfigLink, Fetches } from '../../model/fetch.ts';
 import { deployedAsKapp, KappDeploy } from '../../model/kapp.ts';
 import { NamespaceName } from '../../model/names.ts';
+import { USUAL_TRIGGERS } from '../../model/quick-sync.ts';
 import { type ApplicationReader, ObjectMeta, ObjectName, TARGET_ANNOTATION } from '../object.ts';
 import { stepsOf, Template } from './template.ts';
 
@@ -96,8 +97,7 @@ function readApp(document: YamlDocument): Definition {
     removal: spec.noopDelete ? 'forget' : 'delete',
     placeOfStage: () => below('deploy')([]),
     placeOfAccount: () => below('serviceAccountName')([]),
-    trigger: { onCommit: true, onCommand: true, paths: [], ignores: [] },
-    strategyFor: () => undefined,
+    ...USUAL_TRIGGERS,
   };
 }
 

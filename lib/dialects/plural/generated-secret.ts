@@ -4,7 +4,7 @@ import { liquid } from '../../base/liquid/index.ts';
 import { configOf } from '../../model/config.ts';
 import type { Definition } from '../../model/definition.ts';
 import { NamespaceName } from '../../model/names.ts';
-import { quickSyncOnly } from '../../model/quick-sync.ts';
+import { quickSyncOnly, USUAL_TRIGGERS } from '../../model/quick-sync.ts';
 import type { Filed } from '../filed.ts';
 import { ObjectName, TARGET_ANNOTATION } from '../object.ts';
 import { Reconciliation } from './common.ts';
@@ -113,8 +113,7 @@ async function define(document: Filed, resolver: RegistryResolver): Promise<Defi
     target: { name: handle, advice: `Choose one with the annotation ${TARGET_ANNOTATION}`, placeOf },
     removal: 'delete',
     placeOfStage: placeOf,
-    trigger: { onCommit: true, onCommand: true, paths: [], ignores: [] },
-    strategyFor: () => undefined,
+    ...USUAL_TRIGGERS,
   };
 }
 

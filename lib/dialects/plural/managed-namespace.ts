@@ -3,7 +3,7 @@ import { MINUTE } from '../../base/clock.ts';
 import type { Definition } from '../../model/definition.ts';
 import type { Manifest } from '../../model/manifest.ts';
 import { Labels, NamespaceName } from '../../model/names.ts';
-import { quickSyncOnly } from '../../model/quick-sync.ts';
+import { quickSyncOnly, USUAL_TRIGGERS } from '../../model/quick-sync.ts';
 import type { Step } from '../../model/steps.ts';
 import type { Filed } from '../filed.ts';
 import { ObjectName } from '../object.ts';
@@ -91,8 +91,7 @@ async function define(document: Filed, resolver: Resolver, target: string | unde
             ? undefined
             : { interval: reconciliation?.interval, heal: { minWindow: MINUTE } },
         placeOfStage: placeOf,
-        trigger: { onCommit: true, onCommand: true, paths: [], ignores: [] },
-        strategyFor: () => undefined,
+        ...USUAL_TRIGGERS,
       };
   const removal = removalOf(spec, service);
   return asMember({ ...base, description, steps: [...base.steps, given], removal }, document, spec);

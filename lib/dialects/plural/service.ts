@@ -2,7 +2,7 @@ import { MINUTE } from '../../base/clock.ts';
 import { fingerprint } from '../../base/digest.ts';
 import type { Definition } from '../../model/definition.ts';
 import type { Labels } from '../../model/names.ts';
-import { quickSyncOnly } from '../../model/quick-sync.ts';
+import { quickSyncOnly, USUAL_TRIGGERS } from '../../model/quick-sync.ts';
 import type { Step } from '../../model/steps.ts';
 import { parserOf } from './document.ts';
 import { flowLabelOf } from './flow-ref.ts';
@@ -88,8 +88,7 @@ export async function serviceDefinition(
     waits: dependencies.length > 0 ? { dependencies } : undefined,
     removal: protect ? undefined : spec.detach ? 'forget' : 'delete',
     placeOfStage: () => placeOf([]),
-    trigger: { onCommit: true, onCommand: true, paths: [], ignores: [] },
-    strategyFor: () => undefined,
+    ...USUAL_TRIGGERS,
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Definition } from '../../model/definition.ts';
 import { tidyPath } from '../../model/fetch.ts';
-import { quickSyncOnly } from '../../model/quick-sync.ts';
+import { quickSyncOnly, USUAL_TRIGGERS } from '../../model/quick-sync.ts';
 import {
   type Checkout,
   hasReadOnlyPlan,
@@ -89,8 +89,7 @@ async function defineStack(document: Filed, resolver: Resolver): Promise<Definit
     period: spec.interval,
     removal: spec.detach ? 'forget' : 'delete',
     placeOfStage: () => placeOf(),
-    trigger: { onCommit: true, onCommand: true, paths: [], ignores: [] },
-    strategyFor: () => undefined,
+    ...USUAL_TRIGGERS,
   };
 }
 
