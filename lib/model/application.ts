@@ -321,3 +321,8 @@ export function appliedRenderOf({ spec, status: { holdings, active } }: Applicat
     holdings.releases[0]?.render
   );
 }
+
+/** The cause of the last deployment or, after a self-heal or a custom run, of the one that came before. */
+export function causeInForce(last: ApplicationStatus['last']): Cause | undefined {
+  return last?.follows ?? last?.cause;
+}

@@ -1,4 +1,4 @@
-import { type Application, givesUp, isBackground } from './application.ts';
+import { type Application, causeInForce, givesUp, isBackground } from './application.ts';
 import type { Health } from './health.ts';
 
 /**
@@ -60,6 +60,6 @@ function phaseOf(application: Application): [Phase, string] {
   const current = release?.render === desired.render || release?.revision === desired.revision.digest;
   if (current && !holdings.unsettled) return ['deployed', 'is deployed and healthy'];
   if (status.examined !== desired.revision.digest) return ['behind', 'has not been synced'];
-  if ((last?.follows ?? last?.cause) === 'rollback') return ['failed', 'has been rolled back'];
+  if (causeInForce(last) === 'rollback') return ['failed', 'has been rolled back'];
   return ['failed', `has not deployed its revision${last && last.status !== 'SUCCESS' ? `: ${last.reason}` : ''}`];
 }

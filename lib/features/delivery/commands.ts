@@ -3,6 +3,7 @@ import {
   type Application,
   appliedRenderOf,
   type Command,
+  causeInForce,
   type Deployment,
   isBackground,
   type Order,
@@ -61,7 +62,7 @@ export class Commands {
       if (pause) throw new Conflict(`${current.name} is paused (${pause.reason}): resume it first`);
       if (!desired.onCommand && cause === 'sync') throw new Conflict(`${current.name} has trigger.onCommand disabled`);
       const { last, examined } = current.status;
-      const held = (last?.follows ?? last?.cause) === 'rollback' && examined === desired.revision.digest;
+      const held = causeInForce(last) === 'rollback' && examined === desired.revision.digest;
       if (held && cause === 'chain')
         throw new Conflict(`${current.name} has been rolled back, and a chain does not undo that`);
       return {

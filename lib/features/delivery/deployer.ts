@@ -3,6 +3,7 @@ import { Terraform } from '../../drivers/terraform/index.ts';
 import { Runner, stageRuns } from '../../engine/run.ts';
 import {
   type Application,
+  causeInForce,
   type Deployment,
   givesUp,
   isBackground,
@@ -206,11 +207,11 @@ export class Deployer {
       cause === 'heal' && deployment.status !== 'SUCCESS' && observed?.basis === basisOf(this.application);
     const healing = cause === 'heal' && {
       heals: relapsesOf(this.application) + 1,
-      follows: last?.follows ?? last?.cause,
+      follows: causeInForce(last),
     };
     status.last = { id, cause, status: deployment.status, reason, finishedAt, render, ...healing };
     // A rollback holds across it.
-    if (cause === 'custom') status.last.follows = last?.follows ?? last?.cause;
+    if (cause === 'custom') status.last.follows = causeInForce(last);
     if (unhealed) observed.basis = basisOf(this.application);
     if (cause === 'observe') this.observe(deployment);
     archive(this.turn, deployment);

@@ -1,6 +1,6 @@
 import { timestamp } from '../../base/clock.ts';
 import { fingerprint } from '../../base/digest.ts';
-import { type Application, type Order, runsOf } from '../../model/application.ts';
+import { type Application, causeInForce, type Order, runsOf } from '../../model/application.ts';
 import { nextTimeOf } from '../../model/crontab.ts';
 import type { Render } from '../../model/render.ts';
 import { type Cron, stagesOf } from '../../model/stack.ts';
@@ -32,7 +32,7 @@ export function takeCronRun(
   if (due > now || !isIdle(application)) return undefined;
 
   status.cron = upcoming();
-  const rolledBack = (status.last?.follows ?? status.last?.cause) === 'rollback';
+  const rolledBack = causeInForce(status.last) === 'rollback';
   if (!open || spec.problem || rolledBack) return undefined;
   const head = { commit: revision.commit, revision: revision.digest, render };
   return {
