@@ -15,3 +15,11 @@ export function setKey(map: PlainMap, key: string, value: unknown): void {
 export function childOf(value: unknown, key: PropertyKey): unknown {
   return typeof value === 'object' && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
 }
+
+/** A copy with all but its maps, lists and nulls passed through `change`. */
+export function mapScalars<T>(value: T, change: (scalar: unknown, path: string[]) => unknown, path: string[] = []): T {
+  if (Array.isArray(value)) return value.map((item, index) => mapScalars(item, change, [...path, `${index}`])) as T;
+  if (!isMap(value)) return value === null || value === undefined ? value : (change(value, path) as T);
+  const entries = Object.entries(value).map(([key, child]) => [key, mapScalars(child, change, [...path, key])]);
+  return Object.fromEntries(entries);
+}

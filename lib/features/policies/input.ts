@@ -1,13 +1,13 @@
 import { timestamp } from '../../base/clock.ts';
 import { InvalidInput } from '../../base/errors.ts';
 import { MASK } from '../../base/mask.ts';
+import { mapScalars } from '../../base/yaml/plain.ts';
 import type { ApplicationSpec, Cause, Commit } from '../../model/application.ts';
 import type { Labels } from '../../model/names.ts';
 import { commandsOf } from '../../model/own-commands.ts';
 import { folderOf } from '../../model/patterns.ts';
 import { maskerOf, type Render } from '../../model/render.ts';
 import { type DeclaredSetting, projectOf } from '../delivery/setting.ts';
-import { mapScalars } from '../previews/stand-ins.ts';
 
 /** An application, and where the operator has put it. */
 export interface Situation {

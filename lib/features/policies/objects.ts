@@ -1,4 +1,5 @@
 import { MASK } from '../../base/mask.ts';
+import { mapScalars } from '../../base/yaml/plain.ts';
 import { ignoredIn } from '../../drivers/kubernetes/ignored.ts';
 import { type Path, pathsIn, withValueAt } from '../../model/field-patterns.ts';
 import { groupKindOf, isCustom, LAST_APPLIED, type Manifest, refOf } from '../../model/manifest.ts';
@@ -8,7 +9,6 @@ import { isSecret } from '../../model/secret-values.ts';
 import type { CanaryOptions, VariantOptions } from '../../model/stage-options.ts';
 import { baselineOf, canaryOf, withPrimaryServices } from '../../model/variants/copies.ts';
 import { routed, type Split } from '../../model/variants/traffic.ts';
-import { mapScalars } from '../previews/stand-ins.ts';
 
 /** Where Kubernetes' own kinds take any text, and so may hold a secret. */
 const FREE_TEXT = ['data', 'binaryData', 'annotations', 'value', 'args', 'command', 'options', 'volumeAttributes'];

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { fingerprint } from '../../base/digest.ts';
 import { InvalidInput } from '../../base/errors.ts';
-import { childOf, isMap } from '../../base/yaml/plain.ts';
+import { childOf, isMap, mapScalars } from '../../base/yaml/plain.ts';
 import type { Commit } from '../../git/index.ts';
 import type { Application } from '../../model/application.ts';
 import type { Manifest } from '../../model/manifest.ts';
@@ -15,7 +15,7 @@ import { worldOf } from '../registry/world.ts';
 import { objectsByKey } from './objects.ts';
 import { withOwnBranchAt } from './own-branch.ts';
 import type { PreviewServices } from './services.ts';
-import { blindRender, mapScalars, withStandIns } from './stand-ins.ts';
+import { blindRender, withStandIns } from './stand-ins.ts';
 import { scratchBlobs, withPrevious } from './trial.ts';
 
 /** What an application's new render is compared with. */

@@ -1,9 +1,10 @@
 import { MASK, masker } from '../../base/mask.ts';
 import { writeYaml } from '../../base/yaml/index.ts';
+import { mapScalars } from '../../base/yaml/plain.ts';
 import { LAST_APPLIED, type Manifest } from '../../model/manifest.ts';
 import { type Render, secretsOf } from '../../model/render.ts';
 import { isSecret } from '../../model/secret-values.ts';
-import { mapScalars, STAND_IN } from './stand-ins.ts';
+import { STAND_IN } from './stand-ins.ts';
 
 /** Unicode's two planes for private use. */
 const FIRST_TOKEN = 0xf0000;

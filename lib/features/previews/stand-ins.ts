@@ -2,7 +2,7 @@ import { fingerprint } from '../../base/digest.ts';
 import { InvalidInput } from '../../base/errors.ts';
 import { toJson } from '../../base/json.ts';
 import { readYaml } from '../../base/yaml/index.ts';
-import { isMap } from '../../base/yaml/plain.ts';
+import { isMap, mapScalars } from '../../base/yaml/plain.ts';
 import { keyOf, type Manifest, refOf } from '../../model/manifest.ts';
 import { maskerOf, type Render } from '../../model/render.ts';
 import { isSecret, withDataOnly } from '../../model/secret-values.ts';
@@ -27,14 +27,6 @@ export const STAND_IN = new RegExp(
 /** It depends on where a value comes from, and never on the value. It is base64, which templates may expect. */
 function standInFor(origin: unknown): string {
   return base64(PREFIX + fingerprint(origin, DIGITS));
-}
-
-/** A copy with all but its maps, lists and nulls passed through `change`. */
-export function mapScalars<T>(value: T, change: (scalar: unknown, path: Path) => unknown, path: Path = []): T {
-  if (Array.isArray(value)) return value.map((item, index) => mapScalars(item, change, [...path, `${index}`])) as T;
-  if (!isMap(value)) return value === null || value === undefined ? value : (change(value, path) as T);
-  const entries = Object.entries(value).map(([key, child]) => [key, mapScalars(child, change, [...path, key])]);
-  return Object.fromEntries(entries);
 }
 
 /**
