@@ -1,3 +1,4 @@
+import { oncePer } from '../../base/once.ts';
 import { mayMention } from '../../engine/journal.ts';
 import { isAudited } from '../../model/audit.ts';
 import type { JournalEvent, Ref, Resource } from '../../model/resource.ts';
@@ -39,8 +40,8 @@ export async function* auditLog(
   const resources = new Map<string, Promise<Resource | undefined>>();
   async function linesOf(listed: Listed): Promise<AuditLine[]> {
     const { key, owner, place } = listed;
-    if (!resources.has(key.pk)) resources.set(key.pk, store.get(owner));
-    const [events = [], resource] = await Promise.all([timelines.read<JournalEvent[]>(listed), resources.get(key.pk)]);
+    const loading = oncePer(resources, key.pk, () => store.get(owner));
+    const [events = [], resource] = await Promise.all([timelines.read<JournalEvent[]>(listed), loading]);
     return events
       .slice(0, place === below?.[0] ? below[1] : undefined)
       .map((event, index): AuditLine => ({ position: [place, index], event, about: owner, resource }))

@@ -1,6 +1,7 @@
 import { SECOND } from '../../base/clock.ts';
 import { count } from '../../base/collections.ts';
 import { messageOf } from '../../base/errors.ts';
+import { settlesWithin } from '../../base/settle.ts';
 import { clip } from '../../base/text.ts';
 import type { Finding } from '../../model/checkup.ts';
 import type { SecretRef, Secrets } from '../../model/secret.ts';
@@ -16,12 +17,9 @@ export const failed = (detail: string, fix: string): Verdict => ({ status: 'fail
 
 /** One check. If it throws or hangs it has failed, and `fix` says what to do. */
 export async function attempt(check: string, fix: string, look: () => Promise<Verdict>): Promise<Finding> {
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<Verdict>((resolve) => {
-    timer = setTimeout(resolve, PATIENCE, failed(`there was no answer in ${PATIENCE / SECOND} s`, fix));
-  });
-  const verdict = await Promise.race([look().catch((error) => failed(messageOf(error), fix)), late]);
-  clearTimeout(timer);
+  const looking = look().catch((error) => failed(messageOf(error), fix));
+  const late = failed(`there was no answer in ${PATIENCE / SECOND} s`, fix);
+  const verdict = (await settlesWithin(PATIENCE, looking)) ? await looking : late;
   return { check, ...verdict, detail: clip(verdict.detail) };
 }
 

@@ -1,3 +1,4 @@
+import { oncePer } from '../../base/once.ts';
 import { holdsData } from '../../drivers/kubernetes/removal.ts';
 import { Claimant, claimsOf } from '../../model/claims.ts';
 import { refOf } from '../../model/manifest.ts';
@@ -28,9 +29,8 @@ export class Fates {
 
   async of({ id, spec }: Outcome, rule: 'prune' | 'cascade'): Promise<(object: RenderedObject) => Fate> {
     const target = spec.target as string;
-    const loading = this.byTarget.get(target) ?? this.claimantsOf(target);
-    this.byTarget.set(target, loading);
-    const others = [...(await loading)].flatMap(([other, claimant]) => (other === id ? [] : claimant));
+    const claimants = await oncePer(this.byTarget, target, () => this.claimantsOf(target));
+    const others = [...claimants].flatMap(([other, claimant]) => (other === id ? [] : claimant));
     return (object) => fateOf(object, rule, others);
   }
 

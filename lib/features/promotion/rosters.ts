@@ -1,3 +1,4 @@
+import { oncePer } from '../../base/once.ts';
 import type { Application } from '../../model/application.ts';
 import { APPLIED, APPLIED_DOCUMENTS } from '../../model/applied.ts';
 import type { Emitter } from '../../model/repository.ts';
@@ -19,9 +20,7 @@ export class Rosters {
   constructor(private readonly services: Services) {}
 
   emitter(repository: string): Promise<Emitter | undefined> {
-    const emitter = this.emitters.get(repository) ?? this.services.store.get<Emitter>(emitterOf(repository));
-    this.emitters.set(repository, emitter);
-    return emitter;
+    return oncePer(this.emitters, repository, () => this.services.store.get<Emitter>(emitterOf(repository)));
   }
 
   async entries(repository: string): Promise<RosterEntry[]> {
