@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { codeOf, InvalidInput } from '../lib/base/errors.ts';
+import { InvalidInput, unreadableFile } from '../lib/base/errors.ts';
 import { MAX_INPUT_LENGTH } from '../lib/model/inputs.ts';
 
 /** A file, or standard input for `-`. */
@@ -14,10 +14,7 @@ export async function readInput(path: string, maxBytes: number): Promise<Buffer>
       chunks.push(chunk);
     }
   } catch (error) {
-    throw new InvalidInput(
-      codeOf(error) === 'ENOENT' ? 'there is no such file' : `cannot be read (${codeOf(error)})`,
-      place,
-    );
+    throw unreadableFile(place.file, error);
   }
   if (size > maxBytes) throw new InvalidInput(`is larger than the limit of ${maxBytes} bytes`, place);
   return Buffer.concat(chunks);

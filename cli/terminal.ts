@@ -1,9 +1,11 @@
+import { unicodeEscape } from '../lib/base/text.ts';
+
 /** Control codes but tab and line feed, and the marks that reorder text on a line. */
 const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Text from a repository or a cluster must not steer the terminal. The escapes are those of JSON and quoted YAML. */
 export function inert(text: string): string {
-  return text.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replace(UNSAFE, unicodeEscape);
 }
 
 /** Writes a command's result. */

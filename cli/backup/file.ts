@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import type { Decrypter, Encrypter } from 'age-encryption';
 import { extract, pack } from 'tar-stream';
-import { codeOf, InvalidInput } from '../../lib/base/errors.ts';
+import { codeOf, InvalidInput, unreadableFile } from '../../lib/base/errors.ts';
 import { MAX_UPLOAD_BYTES } from '../../lib/base/transfer.ts';
 import { decrypterWith } from './keys.ts';
 
@@ -61,8 +61,7 @@ export class Archive {
 
   static async open(file: string, keys: Decrypter | undefined): Promise<Archive> {
     const handle = await open(file).catch((error) => {
-      const problem = codeOf(error) === 'ENOENT' ? 'there is no such file' : `cannot be read (${codeOf(error)})`;
-      throw new InvalidInput(problem, { file });
+      throw unreadableFile(file, error);
     });
     try {
       if (!(await handle.stat()).isFile()) throw new InvalidInput('must be a regular file', { file });

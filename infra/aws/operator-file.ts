@@ -3,6 +3,7 @@ import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import { Provider } from 'aws-cdk-lib/custom-resources';
 import { Construct } from 'constructs';
 import { InvalidInput } from '../../lib/base/errors.ts';
+import { unicodeEscape } from '../../lib/base/text.ts';
 import type { OperatorDocument } from './index.ts';
 import { createLogAndRole } from './logs.ts';
 import type { Options } from './options.ts';
@@ -44,8 +45,5 @@ export function applyDocuments(
 
 /** JSON in ASCII, in which neither CloudFormation finds a `{{resolve:...}}` nor the CDK one of its tokens. */
 function inertJson(value: unknown): string {
-  return JSON.stringify(value).replace(
-    /(?<=[{$#])\{|[^ -~]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return JSON.stringify(value).replace(/(?<=[{$#])\{|[^ -~]/g, unicodeEscape);
 }

@@ -43,3 +43,9 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
+
+/** For a file that the user has named, and that the system would not open or read. */
+export function unreadableFile(file: string, error: unknown): InvalidInput {
+  const code = codeOf(error);
+  return new InvalidInput(code === 'ENOENT' ? 'there is no such file' : `cannot be read (${code})`, { file });
+}

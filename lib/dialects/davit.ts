@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
-import { codeOf, InvalidInput } from '../base/errors.ts';
+import { InvalidInput, unreadableFile } from '../base/errors.ts';
 import { type Source, validate } from '../base/validate.ts';
 import { readYaml, type YamlDocument } from '../base/yaml/index.ts';
 import { childOf, isMap } from '../base/yaml/plain.ts';
@@ -128,9 +128,7 @@ export function readDeclarations(content: Buffer | string, file: string, folder:
 
 export function contentOfFile(path: string): Promise<Buffer> {
   return readFile(path).catch((error) => {
-    throw new InvalidInput(codeOf(error) === 'ENOENT' ? 'there is no such file' : `cannot be read (${codeOf(error)})`, {
-      file: path,
-    });
+    throw unreadableFile(path, error);
   });
 }
 

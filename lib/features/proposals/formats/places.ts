@@ -1,3 +1,4 @@
+import { unicodeEscape } from '../../../base/text.ts';
 import { isLiteral, isOneLine, isPlain, type Place, type Printed, taking, WORD } from './place.ts';
 
 const ESCAPED: [RegExp] = [/\\./sy];
@@ -5,12 +6,10 @@ const ESCAPED: [RegExp] = [/\\./sy];
 /** Anything more would be an expression, a reference or a dotted key. */
 const NAME_OR_NUMBER = /^(-?\d[\d.]*|[\w-]+)$/;
 
-const unicode = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-
 /** By the escapes that HCL and TOML share. */
 const escaped = (text: string): string =>
   text.replace(/["\\\n]|\p{Cc}/gu, (each) =>
-    /["\\\n]/.test(each) ? JSON.stringify(each).slice(1, -1) : unicode(each),
+    /["\\\n]/.test(each) ? JSON.stringify(each).slice(1, -1) : unicodeEscape(each),
   );
 
 const comment = (): Place => ({ write: taking(isOneLine), end: /\n/y });
@@ -24,7 +23,7 @@ function heredoc(word: string, indent: string): Place {
 }
 
 /** The next value could bring the brace, so a sign at the end is escaped too. */
-const uninterpolated = (text: string): string => text.replace(/[$%](?=\{|$)/g, unicode);
+const uninterpolated = (text: string): string => text.replace(/[$%](?=\{|$)/g, unicodeEscape);
 
 function hcl(end?: RegExp): Place {
   return {
@@ -43,7 +42,7 @@ function hcl(end?: RegExp): Place {
 const INTERPOLATIONS: NonNullable<Place['inner']> = [[/\$\$\{|%%\{/y], [/[$%]\{/y, () => hcl(/\}/y)]];
 
 const hclString = (): Place => ({
-  write: ({ text }) => uninterpolated(escaped(text)).replace(/^\{/, unicode),
+  write: ({ text }) => uninterpolated(escaped(text)).replace(/^\{/, unicodeEscape),
   end: /"/y,
   inner: [ESCAPED, ...INTERPOLATIONS],
 });
