@@ -14,7 +14,7 @@ const MAX_GATES = 50;
 const SERVICE_KINDS = ['ServiceDeployment', 'GlobalService'] as const;
 
 /** These become keys, and so may not be what every object has. */
-const Title = z
+export const Title = z
   .string()
   .regex(/^[\p{L}\p{N}][\p{L}\p{N} ._-]{0,62}$/u, 'must be 1 to 63 letters, digits, spaces, dots or dashes')
   .refine((name) => !(name in {}), 'is reserved');

@@ -6,7 +6,7 @@ import { LogLabel } from '../../model/analysis.ts';
 import { nextTimeOf } from '../../model/crontab.ts';
 import { Labels, NamespaceName } from '../../model/names.ts';
 import { Reconciliation, refused } from './common.ts';
-import { JobSpec } from './pipeline-schema.ts';
+import { JobSpec, Title } from './pipeline-schema.ts';
 import { Reference } from './references.ts';
 import { Distro } from './resolver.ts';
 import { CaseDefaults, WrittenCase } from './sentinel-case-schema.ts';
@@ -119,10 +119,7 @@ const IntegrationTest = TestFields.refine(({ jobSpec }) => !(jobSpec?.containers
 const check = <Type extends string, Sections extends z.ZodRawShape>(type: Type, sections: Sections) =>
   z.strictObject({
     type: z.literal(type),
-    name: z
-      .string()
-      .regex(/^[\p{L}\p{N}][\p{L}\p{N} ._-]{0,62}$/u, 'must be 1 to 63 letters, digits, spaces, dots or dashes')
-      .refine((name) => !(name in {}), 'is reserved'),
+    name: Title,
     ruleFile: FOR_AI,
     configuration: z.strictObject(sections),
   });
