@@ -98,7 +98,7 @@ export async function customRunsOf(
     if (!metadata || !spec) continue;
     const { name = metadata.name, stackRef, documentation, commands, configuration: inputs } = spec;
     const named =
-      stackRef?.name === stack.name && (stackRef?.namespace ?? metadata.namespace) === (stack.namespace ?? 'default');
+      stackRef?.name === stack.name && (stackRef?.namespace || metadata.namespace) === (stack.namespace ?? 'default');
     // One that names the stack comes before one for all stacks.
     if (stackRef ? !named : runs.has(name)) continue;
     runs.set(name, {
