@@ -55,7 +55,7 @@ export interface FunctionSpec {
   };
 }
 
-/** A message that fails this often goes to its queue's dead-letter queue; `tick` still re-drives the work. */
+/** A message that fails this often goes to the dead-letter queue; `tick` still re-drives the work. */
 export const MAX_RECEIVES = 5;
 
 /** What the loop of `Worker` does for a kind that has a journal. */
