@@ -18,7 +18,7 @@ import { mapSecretRefs } from './plural/anchors.ts';
 import { keyOf } from './plural/documents.ts';
 import { PLURAL_READERS, PLURAL_VERSION } from './plural/index.ts';
 import { isReadTogether, kindOf } from './plural/known.ts';
-import { SHARED_KINDS } from './plural/states.ts';
+import { FILE_KINDS } from './plural/states.ts';
 
 export type { Declaration };
 
@@ -112,7 +112,7 @@ export function declarationsIn(written: YamlDocument[], folder: string): ReadDoc
 
 function registryOf(source: Filed, spec: DavitDocument): Declaration {
   kindOf(source).check(source);
-  if (![...SHARED_KINDS, 'ScmConnection'].includes(spec.kind))
+  if (![...FILE_KINDS, 'ScmConnection'].includes(spec.kind))
     throw new InvalidInput(`a ${spec.kind} goes in a repository, or to davit apply -f`, source.placeOf(['kind']));
   return { kind: 'Document', name: keyOf(source), labels: {}, spec };
 }

@@ -19,7 +19,7 @@ import { Binding, Policy } from './plural/policy.ts';
 import { WrittenGroup, WrittenProject } from './plural/project.ts';
 import * as scmConnection from './plural/scm-connection.ts';
 import { AccountSpec, CredentialSpec } from './plural/service-account.ts';
-import { SHARED_KINDS } from './plural/states.ts';
+import { FILE_KINDS } from './plural/states.ts';
 
 type Json = z.core.JSONSchema.BaseSchema;
 
@@ -56,7 +56,7 @@ const DECLARED = within(PluralDocument, {
 });
 
 const TOGETHER = mapValues(PLURAL_KINDS, ({ schema }) => schema);
-const SHARED = Object.fromEntries(Object.entries(TOGETHER).filter(([kind]) => SHARED_KINDS.includes(kind)));
+const SHARED = Object.fromEntries(Object.entries(TOGETHER).filter(([kind]) => FILE_KINDS.includes(kind)));
 
 /** An older kind may have the newer layout. */
 const PIPECD = within(Envelope, {

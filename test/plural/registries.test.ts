@@ -197,7 +197,9 @@ test("the operator's file takes registries, and AWS grants only the secrets that
   expect(namedArns(documents, home).decryption).toEqual(['arn:aws:ssm:eu-west-1:1:parameter/shop/a']);
   expect(registryArns(documents, home)).toContain('arn:aws:ecr:eu-west-1:123456789012:repository/charts/*');
   const generated = plural('GeneratedSecret', 'a', { template: { a: 'b' }, destinations: [{ name: 'a' }] });
-  expect(() => read(generated)).toThrow('goes in a repository, or to davit apply -f');
+  const run = plural('CustomStackRun', 'a', { commands: [{ cmd: 'true' }] });
+  for (const document of [generated, run])
+    expect(() => read(document)).toThrow('goes in a repository, or to davit apply -f');
 });
 
 test("a repository's URLs are one place, and another port is another", () => {

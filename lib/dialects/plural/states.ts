@@ -21,6 +21,9 @@ export const SHARED_KINDS = [
   'StackDefinition',
 ];
 
+/** Those that the operator's file may hold. A stack looks for custom runs only in its own source. */
+export const FILE_KINDS = SHARED_KINDS.filter((kind) => kind !== 'CustomStackRun');
+
 const REASONS: [why: string, kinds: string][] = [
   [
     'Davit has no AI agents',
