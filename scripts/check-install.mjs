@@ -148,7 +148,7 @@ try {
     }),
   );
   const failures = outcomes.flatMap(({ reason }) => reason?.message ?? []);
-  assert.equal(failures.length, 0, failures.join('\n\n'));
+  if (failures.length > 0) throw new Error(failures.join('\n\n'));
   console.log('Every install works.');
 } catch (error) {
   console.error(error.message);
