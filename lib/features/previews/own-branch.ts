@@ -1,12 +1,12 @@
 import type { Commit } from '../../git/index.ts';
+import { placeOfUrl } from '../../model/registry.ts';
 import type { Remote } from '../../model/remote.ts';
 import type { RemoteSource, Sources } from '../../model/surroundings.ts';
 import type { Targets } from '../delivery/granted.ts';
 import type { RosterEntry } from '../delivery/roster.ts';
 
 function isOwnBranch(source: RemoteSource, { url, branch }: Remote): boolean {
-  const bare = (address: string): string => address.replace(/(\.git)?\/*$/, '').toLowerCase();
-  if (!('git' in source) || bare(source.git.url) !== bare(url)) return false;
+  if (!('git' in source) || placeOfUrl(source.git.url) !== placeOfUrl(url)) return false;
   return source.git.ref === branch || source.git.ref === `refs/heads/${branch}`;
 }
 
