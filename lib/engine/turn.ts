@@ -13,6 +13,16 @@ const RENEW_WHEN_LEFT = 20 * SECOND;
 const SAVE_EVERY = 500;
 const MAX_OUTBOX_ENTRIES = 4;
 
+/** The rest after a number of overtaken turns: none after the first two, then a second, then two. */
+function restAfter(overtaken = 0): number {
+  return Math.min(Math.max(overtaken - 2, 0), 2) * SECOND;
+}
+
+/** Its next turn is at most two seconds off, and will see whatever has happened by then. */
+export function isResting({ overtaken, dueAt = 0, lease }: Resource, { clock }: EngineServices): boolean {
+  return !lease && restAfter(overtaken) > 0 && dueAt > clock.now();
+}
+
 export function isLeased({ lease }: Resource, { clock, bootId }: EngineServices): boolean {
   return lease !== undefined && lease.until > clock.now() && lease.bootId === bootId;
 }
@@ -140,7 +150,10 @@ export class LeasedTurn<R extends Resource> implements Turn<R> {
   }
 
   private released(wakeAt: number | undefined): Partial<Resource> {
-    return { lease: undefined, dueAt: this.hasNewWork() ? this.services.clock.now() : wakeAt };
+    if (!this.hasNewWork()) return { lease: undefined, overtaken: undefined, dueAt: wakeAt };
+    const { clock, traits } = this.services;
+    const overtaken = traits[this.stored.kind]?.rests && (this.stored.overtaken ?? 0) + 1;
+    return { lease: undefined, overtaken, dueAt: clock.now() + restAfter(overtaken) };
   }
 
   private async copyOutbox(): Promise<void> {

@@ -7,7 +7,7 @@ import type { Ref, Resource } from '../model/resource.ts';
 import { Edits } from './edits.ts';
 import { announce } from './schedule.ts';
 import type { EngineServices } from './services.ts';
-import { isLeased, LeasedTurn } from './turn.ts';
+import { isLeased, isResting, LeasedTurn } from './turn.ts';
 import { outdatedWatchers, watch } from './watch.ts';
 
 const FAN_OUT = 50;
@@ -42,7 +42,7 @@ export class Worker {
       return;
     }
     const due = resource.dueAt !== undefined && resource.dueAt <= Math.max(this.services.clock.now(), hint.dueAt ?? 0);
-    if (!due && hint.dueAt !== undefined) return;
+    if (!due && (hint.dueAt !== undefined || isResting(resource, this.services))) return;
 
     try {
       await this.takeTurn(kind, resource, deadline);

@@ -64,5 +64,7 @@ export interface Kind<R extends Resource = Resource> {
 /** What is needed to store a resource of a kind, as opposed to running it. */
 export interface KindTraits {
   queue: Queue;
+  /** When turn after turn is overtaken by new work, it rests between them, so that a burst folds into few. */
+  rests?: true;
   newStatus(): unknown;
 }

@@ -94,6 +94,8 @@ export interface Resource<Spec = unknown, Status = unknown, Command = unknown> e
   deliveredAt?: number | undefined;
   /** Turns in a row that ended in an unexpected error. */
   failures?: number | undefined;
+  /** Turns in a row during which new work came, if its kind `rests`. */
+  overtaken?: number | undefined;
   /** A deleted resource stays as a tombstone, so that its version never starts again and its journal stays readable. */
   deleted?: true | undefined;
 }
