@@ -3,7 +3,10 @@ import { InvalidInput, Unavailable } from '../../lib/base/errors.ts';
 import { expectFailure, filesBelow, listen, secret, setUp, textAt } from './fixture.ts';
 
 /** The repository behind a server that records requests, and lets a test tamper with them. */
-async function watched(files, { headers = {}, pass = (answer, response) => answer.pipe(response), refuses = () => false } = {}) {
+async function watched(
+  files,
+  { headers = {}, pass = (answer, response) => answer.pipe(response), refuses = () => false } = {},
+) {
   const { repo, remote, ...rest } = await setUp(files);
   const { origin, requests } = await listen((incoming, response) => {
     if (refuses(response)) return;

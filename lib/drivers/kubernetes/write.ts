@@ -125,11 +125,18 @@ export async function check(
     if (!(error instanceof InvalidInput)) throw error;
     // A pod's service account, say, does not exist until its turn in the real apply.
     const early =
-      hasCode(error, 403, 404) && error.says(/not found|was found/) && arriving.some((name) => error.says(name));
+      hasCode(error, 403, 404) &&
+      error.says(/not found|was found/) &&
+      arriving.some((name) => error.says(name) && error.says(asWholeName(name)));
     const untestable =
       error instanceof KubeError && (error.says('does not support dry run') || error.says(RETIRED_VERSION));
     return early || untestable ? undefined : error;
   }
+}
+
+/** So that an arriving `web` does not excuse a missing namespace `webshop`. */
+function asWholeName(name: string): RegExp {
+  return new RegExp(`(?<![\\w.-])${name.replace(/\W/g, '\\$&')}(?![\\w-])`);
 }
 
 /** Puts what is about to be created or adopted in the inventory, so that a crash cannot leave it unrecorded. */
