@@ -6,8 +6,7 @@ import { json } from 'node:stream/consumers';
 import pMap from 'p-map';
 import { freePorts } from '../../infra/sandbox/daemon.ts';
 import { application, yaml } from '../support/manifests.ts';
-import { quiet } from './processes.ts';
-import { PATIENCE } from './processes.ts';
+import { PATIENCE, quiet } from './processes.ts';
 import { WEBHOOK_SECRET, webhook } from './webhook.ts';
 
 const TOKEN = 'the-admin-token-of-the-benchmark';

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { jsonSchemaOf, SCHEMA_NAMES } from '../../lib/dialects/json-schema.ts';
 
-const PIPECD = 'configuration pipecd rendering pipelines analysis terraform deployments health drift secrets notifications dependencies observers';
+const PIPECD =
+  'configuration pipecd rendering pipelines analysis terraform deployments health drift secrets notifications dependencies observers';
 
 /** The pages that describe each kind's fields. Plural's kinds share those on its own page. */
 const PAGES = {

@@ -41,7 +41,14 @@ export async function exportOf(davit, files) {
     const anywhere = JSON.stringify(items)
       .replaceAll(kubeconfigPath, '/davit/kubeconfig')
       .replaceAll(davit.dir, '/davit');
-    return { at: davit.clock.now(), namespace: davit.ns, files, objects: Object.fromEntries(objects), items: JSON.parse(anywhere), bucket };
+    return {
+      at: davit.clock.now(),
+      namespace: davit.ns,
+      files,
+      objects: Object.fromEntries(objects),
+      items: JSON.parse(anywhere),
+      bucket,
+    };
   });
 }
 

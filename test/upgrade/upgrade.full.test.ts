@@ -104,7 +104,11 @@ test('a plan that the tool can no longer read after an upgrade is made and appro
   const before = await tf.waiting(commit);
   await tf.restart({ tool: 'terraform' });
   await davit.approve(before);
-  await davit.reach('infra', commit, ({ status, stages }) => status !== 'RUNNING' || ![null, before.stage.digest].includes(stages[1].digest));
+  await davit.reach(
+    'infra',
+    commit,
+    ({ status, stages }) => status !== 'RUNNING' || ![null, before.stage.digest].includes(stages[1].digest),
+  );
   await davit.approve(await tf.waiting(commit));
   expect((await tf.finished(commit)).status).toBe('SUCCESS');
   expect(await tf.resources()).toEqual(['first']);
