@@ -26,7 +26,7 @@ import { startEmulators } from './emulators.ts';
 import { gateway } from './gateway.ts';
 import { processLauncher } from './launcher.ts';
 import { pollQueue } from './poller.ts';
-import { BUCKET_PATH, signedUrls } from './signed-urls.ts';
+import { BUCKET_PATH, signedUrls, urlSecretIn } from './signed-urls.ts';
 
 type Handler = ((event: never, context: never) => Promise<unknown>) & { close?(): Promise<void> };
 
@@ -87,7 +87,7 @@ async function start(options: LocalOptions, stops: (() => unknown)[]): Promise<O
   stops.push(stop);
   const server = createServer();
   let url = '';
-  const signed = signedUrls(bucket, randomUUID(), () => url);
+  const signed = signedUrls(bucket, await urlSecretIn(bucket), () => url);
   const { runner = fileURLToPath(new URL('../runner/index.mjs', import.meta.url)) } = options;
   const host: Host = {
     ...emulators,

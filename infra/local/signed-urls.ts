@@ -1,4 +1,4 @@
-import { createHmac } from 'node:crypto';
+import { createHmac, randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { MINUTE } from '../../lib/base/clock.ts';
@@ -7,6 +7,17 @@ import { MAX_UPLOAD_BYTES } from '../../lib/base/transfer.ts';
 import type { Bucket, SignUrl } from '../../lib/store/bucket.ts';
 
 export const BUCKET_PATH = '/bucket/';
+
+const SECRET_KEY = 'url-secret';
+
+/** It lasts, since a runner outlives a restart with the URLs that it was given. */
+export async function urlSecretIn(bucket: Bucket): Promise<string> {
+  const known = await bucket.get(SECRET_KEY);
+  if (known) return known.toString();
+  const secret = randomUUID();
+  await bucket.put(SECRET_KEY, Buffer.from(secret));
+  return secret;
+}
 
 /** What S3's presigned URLs do. They go by real time, as the runners that use them do. */
 export function signedUrls(

@@ -7,6 +7,7 @@ import { MAX_UPLOAD_BYTES, transfer } from '../../lib/base/transfer.ts';
 import { s3Bucket } from '../../lib/store/s3-bucket.ts';
 import { StateStore } from '../../lib/store/states.ts';
 import { listen } from '../aws/loopback.ts';
+import { eventually, startDavit } from '../support/davit.ts';
 
 describe('an upload over the limit', () => {
   const OVER = MAX_UPLOAD_BYTES + 1;
@@ -51,4 +52,12 @@ test('an apply that saves many versions does not push the one that it started fr
 
   const { versions } = await store.get('infra', 'default');
   expect([versions.length, versions[0].version, versions.at(-1).actor]).toEqual([100, 150, 'job:earlier']);
+});
+
+test('a URL that a runner was given still works after a restart', async () => {
+  const davit = await startDavit();
+  await transfer(await davit.host.signUrl('PUT', 'uploads/plan'), Buffer.from('plan'));
+  const url = await davit.host.signUrl('GET', 'uploads/plan');
+  await davit.start();
+  expect(String(await eventually(() => transfer(url)))).toBe('plan');
 });
