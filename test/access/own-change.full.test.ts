@@ -194,8 +194,16 @@ test("an applied service is the change of each who applied it, and a sentinel's 
     (await newUser(davit, name, { permissions: PERMISSIONS })).call('POST /v1/documents', {
       body: { documents: [document] },
     });
+  await davit.ready('GitRepository', 'shop');
+  // The pass that first sees the service sees the sentinel too.
+  let open;
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  davit.fault = (call, go) => (call.caller === 'trigger' ? opened.then(go) : go());
   for (const name of ['ann', 'bo']) await applyAs(name, davit.service('web', { configuration: { name } }));
   await applyAs('cy', plural('Sentinel', 'smoke', { checks: [check] }));
+  open();
   await eventually(async () => expect(await barred(await waitingAfter(davit, 'web'))).toEqual(['ann', 'bo']));
 
   const sentinel = 'smoke';

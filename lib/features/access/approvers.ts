@@ -44,7 +44,8 @@ export function ownWorkFault(
 
 function authorsOf({ spec, status }: Application, { cause, actor, person, commit, render }: Deployment): Authors {
   const [release] = status.holdings.releases;
-  const askers = { authors: [actor, person ?? []].flat() };
+  // The actor of a commit's deployment made the head, which may have changed only something else.
+  const askers = cause === 'commit' ? NO_AUTHORS : { authors: [actor, person ?? []].flat() };
   const goesBack = cause === 'rollback' || cause === 'heal';
   // What has been deployed before carries nothing new, and is still its author's.
   const again = commit && (goesBack || render === release?.render);
