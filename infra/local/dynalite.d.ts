@@ -14,8 +14,13 @@ declare module 'dynalite/db/index.js' {
     del(key: string, done: Done): void;
   }
 
+  export interface TableDescription {
+    TableStatus: string;
+  }
+
   export interface Store {
     db: Level;
+    getTable(name: string, ...rest: [Done<TableDescription>] | [mustBeActive: boolean, Done<TableDescription>]): void;
     lifecycleManager: { gracefulClose(): Promise<void> };
   }
 

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import DataLoader from 'dataloader';
-import dynalite, { type Done, type Level, type Store, type Write } from 'dynalite/db/index.js';
+import dynalite, { type Done, type Level, type Store, type TableDescription, type Write } from 'dynalite/db/index.js';
 import validations from 'dynalite/validations/index.js';
 import type { Emulator } from './transport.ts';
 
@@ -14,6 +14,7 @@ const load = createRequire(import.meta.url);
 export async function embeddedTable(path: string): Promise<Emulator> {
   const store = dynalite.create({ path, createTableMs: 0 });
   await store.db.open();
+  describeOnce(store);
   readAtOnce(store.db);
   writeTogether(store.db);
   closeIterators(store.db);
@@ -42,6 +43,20 @@ function operationOf(store: Store, name: string): Operation {
     const typed = validations.checkTypes(input, types);
     validations.checkValidations(typed, types, custom, store);
     return act(store, typed);
+  };
+}
+
+/** dynalite would read the table's description again for each key. Once the table is active, that never changes. */
+function describeOnce(store: Store): void {
+  const { getTable } = store;
+  const active = new Map<string, TableDescription>();
+  store.getTable = (name, ...rest) => {
+    const done = rest.at(-1) as Done<TableDescription>;
+    if (active.has(name)) return process.nextTick(done, null, active.get(name));
+    getTable(name, rest[0] !== false, (error, table) => {
+      if (table?.TableStatus === 'ACTIVE') active.set(name, table);
+      done(error, table);
+    });
   };
 }
 

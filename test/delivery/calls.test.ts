@@ -36,4 +36,6 @@ test('equal hints that are sent together are one message, and others are all sen
   const { bus } = servicesOf({ ...davit.host, sqs });
   await Promise.all(['a', 'b', 'a', 'c', 'b'].map((id) => bus.send('checks', { kind: 'Drift', id })));
   expect(bodies).toEqual(['a', 'b', 'c']);
+  await bus.send('checks', { kind: 'Drift', id: 'a' });
+  expect(bodies).toEqual(['a', 'b', 'c', 'a']);
 });
