@@ -41,7 +41,6 @@ afterAll(async () => {
   rmSync(scratch, { recursive: true });
 });
 
-const idleOf = (wanted) => used.idle.filter(({ name }) => name === wanted);
 const chargesFor = (invocations) => invocations.flatMap((each) => chargesOf(each, workload.stack));
 const dollarsFor = (invocations) => total(chargesFor(invocations).map(([, , dollars]) => dollars));
 
@@ -58,19 +57,20 @@ test('an idle minute has one tick, one poll and one check, and leaves every appl
   expect(items.map(({ sync }) => sync.status)).toEqual(Array(APPLICATIONS).fill('SYNCED'));
 });
 
-test('a hundred applications that are checked each minute cost under $5 a month while idle', () => {
+function billOf({ idle: resting, deploying, cold }) {
   const { stack } = workload;
+  const idleOf = (wanted) => resting.filter(({ name }) => name === wanted);
   // A delay is rounded up to a second, so the minutes may hold one turn fewer than there are of them.
   const minute = ['tick', 'trigger', 'drift'].flatMap((name) =>
     perRound(idleOf(name), Math.min(idleOf(name).length, IDLE_MINUTES)),
   );
-  const deployment = perRound(used.deploying, PUSHES);
+  const deployment = perRound(deploying, PUSHES);
   const rows = [...new Set([...minute, ...deployment].map(([what]) => what))].sort().map((what) => {
     const sum = (charges, column) => total(charges.flatMap((each) => (each[0] === what ? each[column] : [])));
     return [what, sum(minute, 1), sum(deployment, 1), sum(minute, 2) * MINUTES, sum(deployment, 2) * DEPLOYMENTS];
   });
   const fixed = {
-    'cold starts': (dollarsFor(used.cold) * MINUTES) / INSTANCE_MINUTES,
+    'cold starts': (dollarsFor(cold) * MINUTES) / INSTANCE_MINUTES,
     // They are listed each five minutes, which is taken to cost as much as a poll and a half.
     'pull requests': ((1.5 * dollarsFor(idleOf('trigger'))) / idleOf('trigger').length) * (MINUTES / 5),
     // Five long polls of twenty seconds.
@@ -90,7 +90,14 @@ test('a hundred applications that are checked each minute cost under $5 a month 
   const cells = [...rows, ...sums.map(([what, dollars]) => [what, '', '', dollars])].map((row) =>
     row.map((cell, column) => (typeof cell === 'number' ? cell.toFixed(column < 3 ? 1 : 2) : cell)),
   );
-  process.stdout.write(`${table(['', 'A minute', 'A deployment', '$ idle', '$ deployments'], cells).join('\n')}\n`);
-  expect(idle).toBeLessThan(5);
-  expect(busy).toBeLessThan(7);
+  return { idle, busy, lines: table(['', 'A minute', 'A deployment', '$ idle', '$ deployments'], cells) };
+}
+
+// CPU time depends on the machine, so it is printed, and the test leaves 25 cents for it.
+test('a hundred applications that are checked each minute cost under $5 a month while idle', () => {
+  process.stdout.write(`${billOf(used).lines.join('\n')}\n`);
+  const counted = Object.entries(used).map(([part, all]) => [part, all.map((each) => ({ ...each, cpuMs: 0 }))]);
+  const { idle, busy } = billOf(Object.fromEntries(counted));
+  expect(idle).toBeLessThan(4.75);
+  expect(busy).toBeLessThan(6.75);
 });
