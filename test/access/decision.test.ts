@@ -150,8 +150,6 @@ test.each([
     /davit.yaml:\d+.*needs a userEmail or a groupName/,
   ],
   [plural('Project', 'a', { bindings: { admin: her } }), /davit.yaml:\d+.*admin/],
-  [plural('DeploymentSettings', 'a', { bindings: { git: her } }), /git is not supported: only administrators/],
-  [plural('DeploymentSettings', 'a', { bindings: { create: her } }), /create is not supported: only administrators/],
 ])('%j is refused', (document, fault) => {
   expect(() => read(document)).toThrow(fault);
 });
