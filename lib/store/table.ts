@@ -50,7 +50,7 @@ const BATCH_ATTEMPTS = 8;
 
 /** The one DynamoDB table. Reads are consistent, and calls made together share a batch request. */
 export class Table {
-  private readonly read = batched((keys: readonly Key[]) => this.getBatch(keys), 100, keyText);
+  private readonly read = batched((keys: readonly Key[]) => this.getBatch(keys), 100);
   private readonly write = batched((items: readonly Item[]) => this.putBatch(items), 25);
 
   constructor(
@@ -145,7 +145,7 @@ export class Table {
   }
 
   private async getBatch(keys: readonly Key[]): Promise<(Item | undefined)[]> {
-    const wanted = keys.map(encodeKey);
+    const wanted = distinct(keys).map(encodeKey);
     const found: Attributes[] = [];
     if (wanted.length === 1) {
       const command = new GetItemCommand({ TableName: this.name, Key: wanted[0], ConsistentRead: true });
