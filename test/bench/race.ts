@@ -43,7 +43,8 @@ for (const scene of scenesOf(plan.seed)) {
     await arena.stop();
   }
 }
-const fleets = plan.contestants.includes('davit') && (await fleetReport(plan));
-const sequences = plan.rows.includes('calls') && (await sequenceReport(plan));
-for (const text of [results.length > 0 && report(results, plan.seed), fleets, sequences])
-  if (text) console.log(`\n${text}`);
+// Each table is printed as soon as it is whole, so that a later failure loses none.
+const print = (text) => text && console.log(`\n${text}`);
+print(results.length > 0 && report(results, plan.seed));
+print(plan.contestants.includes('davit') && (await fleetReport(plan)));
+print(plan.rows.includes('calls') && (await sequenceReport(plan)));

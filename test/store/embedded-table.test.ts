@@ -75,3 +75,12 @@ test('an item that is too large fails its own write, and none that is made with 
   await expect(table.putIf(large, ['version', '=', 0])).rejects.toThrow('too large to store');
   expect(await table.get(large)).toBeUndefined();
 });
+
+test('reads of one item that fall into several batches, in turn after turn, all get it', async () => {
+  const table = await open();
+  await table.put({ ...KEY, body: 'shared' });
+  const others = Array.from({ length: 250 }, (_, index) => ({ pk: `other-${index}`, sk: 'a' }));
+  const reads = others.flatMap((key) => [table.get(key).then(() => table.get(KEY)), table.get(KEY)]);
+  const later = others.map(() => new Promise(setImmediate).then(() => table.get(KEY)));
+  expect((await Promise.all([...reads, ...later])).map(({ body }) => body)).toEqual(Array(750).fill('shared'));
+});
