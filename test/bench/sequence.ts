@@ -53,7 +53,7 @@ export async function sequenceReport(plan) {
   await chainOf(() => push('v1'));
   await chainOf(() => push('v2'));
   await count('A push', () => push('v3'));
-  await davit.reset();
+  await chainOf(davit.reset);
   await count('A push, with cold caches', () => push('v4'));
   const [{ id }] = await count('The list of applications', async () => davit.applications());
   const app = `/v1/applications/${id}`;
